@@ -1,0 +1,166 @@
+package dev.fanout;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings for a fan-out, and the operations that run it. A plan is immutable, so it can be kept and shared.
+ *
+ * <p>A {@code Collection} is read once, at the call. A {@code Stream} or any other {@code Iterable} is pulled as slots
+ * free up, on the calling thread, and a stream is closed afterwards. With no items the task is never called.
+ */
+public interface Plan {
+
+    /** Returns a plan with this failure policy instead of {@link FailurePolicy#STOP}. */
+    Plan onFailure(FailurePolicy policy);
+
+    /** Returns a plan whose calls take at most this long, waiting included. */
+    Plan timeout(Duration timeout);
+
+    /** Returns a plan whose slices run for at most this long. */
+    Plan sliceTimeout(Duration timeout);
+
+    /** Returns a plan with this transaction policy instead of {@link TransactionPolicy#JOIN}. */
+    Plan transaction(TransactionPolicy policy);
+
+    /** Returns a plan whose slices count towards the named {@link SharedLimit}. */
+    Plan sharedLimit(String name);
+
+    /** Returns a plan that tells the consumer, one report at a time, as slices finish and at the end. */
+    Plan onProgress(Consumer<Progress> consumer);
+
+    /** Returns one result per item, in input order. */
+    <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> map(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E;
+
+    /** As {@code map} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> map(
+            Stream<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E {
+        try (items) {
+            return map(once(items), task);
+        }
+    }
+
+    /** Runs the action on each item and keeps nothing, so a lazy input runs in constant memory. */
+    <T extends @Nullable Object, E extends Exception> void forEach(
+            Iterable<T> items, FanOut.Action<? super T, E> action) throws E;
+
+    /** As {@code forEach} over an {@code Iterable}. */
+    default <T extends @Nullable Object, E extends Exception> void forEach(
+            Stream<T> items, FanOut.Action<? super T, E> action) throws E {
+        try (items) {
+            forEach(once(items), action);
+        }
+    }
+
+    /** Returns each distinct item with its result, in first-seen order. */
+    <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> Map<T, R> toMap(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E;
+
+    /** As {@code toMap} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> Map<T, R> toMap(
+            Stream<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E {
+        try (items) {
+            return toMap(once(items), task);
+        }
+    }
+
+    /** Runs the task on lists of at most {@code size} items, and concatenates the results in input order. */
+    <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> mapBatches(
+            Iterable<T> items, int size, FanOut.Task<? super List<T>, ? extends List<? extends R>, E> task) throws E;
+
+    /** As {@code mapBatches} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> mapBatches(
+            Stream<T> items, int size, FanOut.Task<? super List<T>, ? extends List<? extends R>, E> task) throws E {
+        try (items) {
+            return mapBatches(once(items), size, task);
+        }
+    }
+
+    /** Runs every item whatever the failure policy, and returns how each ended. An item's exception throws nothing. */
+    <T extends @Nullable Object, R extends @Nullable Object> List<Outcome<T, R>> settle(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, ?> task);
+
+    /** As {@code settle} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object> List<Outcome<T, R>> settle(
+            Stream<T> items, FanOut.Task<? super T, ? extends R, ?> task) {
+        try (items) {
+            return settle(once(items), task);
+        }
+    }
+
+    /**
+     * Returns the first success in time, having interrupted and awaited the rest.
+     *
+     * @throws FanOutException if no item succeeds
+     */
+    <T extends @Nullable Object, R extends @Nullable Object> R first(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, ?> task);
+
+    /** As {@code first} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object> R first(
+            Stream<T> items, FanOut.Task<? super T, ? extends R, ?> task) {
+        try (items) {
+            return first(once(items), task);
+        }
+    }
+
+    /** Returns a future of one result per item. An item holds its slot, but no thread, until its stage completes. */
+    <T extends @Nullable Object, R extends @Nullable Object> CompletableFuture<List<R>> mapAsync(
+            Iterable<T> items, FanOut.Task<? super T, ? extends CompletionStage<? extends R>, ?> task);
+
+    /** As {@code mapAsync} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object> CompletableFuture<List<R>> mapAsync(
+            Stream<T> items, FanOut.Task<? super T, ? extends CompletionStage<? extends R>, ?> task) {
+        try (items) {
+            return mapAsync(once(items), task);
+        }
+    }
+
+    /** Returns the results as a lazy, ordered stream. A failure is thrown, as it is, where the stream is read. */
+    <T extends @Nullable Object, R extends @Nullable Object> Stream<R> stream(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, ?> task);
+
+    /** As {@code stream} over an {@code Iterable}. */
+    default <T extends @Nullable Object, R extends @Nullable Object> Stream<R> stream(
+            Stream<T> items, FanOut.Task<? super T, ? extends R, ?> task) {
+        return this.<T, R>stream(once(items), task).onClose(items::close);
+    }
+
+    /** Returns the results of different tasks, in their order. */
+    <R extends @Nullable Object> List<R> all(List<? extends Callable<? extends R>> tasks) throws Exception;
+
+    /** Runs two branches and combines their results on the calling thread. Neither can be skipped. */
+    <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object, E extends Exception> R zip(
+            FanOut.Branch<A, ? extends E> a,
+            FanOut.Branch<B, ? extends E> b,
+            BiFunction<? super A, ? super B, ? extends R> combiner)
+            throws E;
+
+    /** Runs three branches and combines their results on the calling thread. None can be skipped. */
+    <
+                    A extends @Nullable Object,
+                    B extends @Nullable Object,
+                    C extends @Nullable Object,
+                    R extends @Nullable Object,
+                    E extends Exception>
+            R zip(
+                    FanOut.Branch<A, ? extends E> a,
+                    FanOut.Branch<B, ? extends E> b,
+                    FanOut.Branch<C, ? extends E> c,
+                    FanOut.Combiner<? super A, ? super B, ? super C, ? extends R> combiner)
+                    throws E;
+
+    @SuppressWarnings("StreamToIterable") // The engine iterates it once.
+    private static <T extends @Nullable Object> Iterable<T> once(Stream<T> items) {
+        return items::iterator;
+    }
+}
