@@ -1,0 +1,52 @@
+package dev.fanout.internal.limit;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where one limit's permits, rate and pause are kept: in this JVM or in Redis.
+ *
+ * <p>Its {@link Gate} calls {@link #isReady} and {@link #tryAcquire} under a lock, so they neither block nor call the
+ * watcher. After either says no, the store tells the watcher when asking again is worthwhile, unless that takes the
+ * release of a local lease, which the gate sees for itself. A <em>borrowing</em> slice already has a permit, and needs
+ * only the rate and the pause to let it start.
+ */
+public interface PermitStore {
+
+    /** The concurrency of a limit that has only a rate. */
+    int UNBOUNDED = Integer.MAX_VALUE;
+
+    /** Called once, before anything else. */
+    void watch(Watcher watcher);
+
+    boolean isReady(boolean borrowing);
+
+    @Nullable
+    Lease tryAcquire(boolean borrowing);
+
+    /** Whether a lease may pass straight to the next slice. Asked once per slice, so it must be a plain read. */
+    boolean allowsReuse();
+
+    int concurrency();
+
+    void setConcurrency(int concurrency);
+
+    void pause(Duration duration);
+
+    /** Drops timers and anything fetched ahead. A later acquisition still works. */
+    void rest();
+
+    /** One acquisition. Releasing it never blocks or throws. */
+    @FunctionalInterface
+    interface Lease {
+        void release();
+    }
+
+    interface Watcher {
+
+        void changed();
+
+        /** Fails the calls that have been waiting for at least {@code patience}. */
+        void unavailable(Duration patience, Throwable cause);
+    }
+}

@@ -1,0 +1,96 @@
+package dev.fanout.internal.slice;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Joins results that hold elements. A slice's only element is kept bare, which lets its container die young; any other
+ * number of elements is kept as {@link Several}.
+ */
+public final class Concatenation implements Joiner {
+
+    public static final Concatenation LIST = new Concatenation(Concatenation::listOf, Concatenation::listOf);
+
+    private final Function<@Nullable Object[], Object> wholeResult;
+    private final Function<@Nullable Object[], Object> sliceResult;
+
+    /** The functions put elements in the container of the call's result, and of a result in a report. */
+    public Concatenation(
+            Function<@Nullable Object[], Object> wholeResult, Function<@Nullable Object[], Object> sliceResult) {
+        this.wholeResult = wholeResult;
+        this.sliceResult = sliceResult;
+    }
+
+    public static List<@Nullable Object> listOf(@Nullable Object[] elements) {
+        return new ArrayList<@Nullable Object>(Arrays.<@Nullable Object>asList(elements));
+    }
+
+    @Override
+    public @Nullable Object keep(@Nullable Object result) {
+        // Testing for the class first spares the common case a scan of its interfaces.
+        if (result instanceof ArrayList<?> list && list.size() == 1) {
+            return list.get(0);
+        }
+        if (result == null) {
+            return Several.NULL;
+        }
+        @Nullable Object[] elements = elementsOf(result);
+        return elements.length == 1 ? elements[0] : new Several(elements);
+    }
+
+    /** Reads an {@code Iterable}, or reads and closes a {@code Stream}. */
+    public static @Nullable Object[] elementsOf(Object result) {
+        if (result instanceof Collection<?> collection) {
+            return collection.toArray();
+        }
+        if (result instanceof Stream<?> stream) {
+            try (stream) {
+                return stream.toArray();
+            }
+        }
+        return StreamSupport.stream(((Iterable<?>) result).spliterator(), false).toArray();
+    }
+
+    @Override
+    public @Nullable Object restore(@Nullable Object kept) {
+        if (kept == Several.NULL) {
+            return null;
+        }
+        return sliceResult.apply(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept});
+    }
+
+    @Override
+    public Object join(@Nullable Object[] kept) {
+        long total = 0;
+        boolean bare = true;
+        for (Object value : kept) {
+            if (value instanceof Several several) {
+                total += several.size();
+                bare = false;
+            } else {
+                total++;
+            }
+        }
+        return wholeResult.apply(bare ? kept : flatten(kept, Math.toIntExact(total)));
+    }
+
+    private static @Nullable Object[] flatten(@Nullable Object[] kept, int total) {
+        @Nullable Object[] elements = new Object[total];
+        int filled = 0;
+        for (Object value : kept) {
+            if (value instanceof Several several) {
+                System.arraycopy(several.elements, 0, elements, filled, several.size());
+                filled += several.size();
+            } else {
+                elements[filled++] = value;
+            }
+        }
+        return elements;
+    }
+}

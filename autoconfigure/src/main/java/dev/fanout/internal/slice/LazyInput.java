@@ -1,0 +1,9 @@
+package dev.fanout.internal.slice;
+
+/**
+ * Items that only the calling thread may pull.
+ *
+ * @param items opened at the first pull
+ * @param sliceWhenEmpty whether an input with no items still makes one, empty, slice
+ */
+public record LazyInput(Iterable<?> items, int batchSize, Packer packer, boolean sliceWhenEmpty) implements Input {}

@@ -1,0 +1,24 @@
+package dev.fanout.internal.slice;
+
+import org.jspecify.annotations.Nullable;
+
+/** The elements of a slice's result, where there is not exactly one. No user's value can be taken for it. */
+public final class Several {
+
+    /** A null result. */
+    static final Several NULL = new Several(new Object[0]);
+
+    final @Nullable Object[] elements;
+
+    Several(@Nullable Object[] elements) {
+        this.elements = elements;
+    }
+
+    public int size() {
+        return elements.length;
+    }
+
+    public @Nullable Object get(int position) {
+        return elements[position];
+    }
+}
