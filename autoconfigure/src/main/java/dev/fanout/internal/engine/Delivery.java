@@ -1,0 +1,114 @@
+package dev.fanout.internal.engine;
+
+import dev.fanout.Outcome;
+import dev.fanout.internal.slice.Several;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands a streaming call's result elements to their consumer in input order, and keeps the call within a window of
+ * undelivered slices. One thread at a time polls it.
+ */
+public final class Delivery {
+
+    /** What {@link #poll()} gives instead of an element. */
+    public enum Gap {
+        /** Wait for the next change. */
+        NOT_YET,
+        /** The call is over: {@link #conclude()} it. */
+        END
+    }
+
+    private static final int WINDOW_PER_SLOT = 4;
+
+    private final Call call;
+    private final Feeder feeder;
+    private final long window;
+    private final AtomicBoolean concluded = new AtomicBoolean();
+    private volatile boolean cancelled;
+
+    private long next;
+    private @Nullable Several current;
+    private int position;
+
+    Delivery(Call call) {
+        this.call = call;
+        this.feeder = new Feeder(call);
+        this.window = call.placement == Placement.CALLER ? 1 : (long) WINDOW_PER_SLOT * call.limit();
+    }
+
+    /** Returns the next element or a {@link Gap}. */
+    public @Nullable Object poll() {
+        while (current == null || position == current.size()) {
+            current = null;
+            boolean fed = feeder.feed(next + window);
+            boolean over = call.isOver();
+            Page page = call.ledger.page(next);
+            Object cell = page == null ? null : page.cell(next);
+            if (page == null || cell == null || stopsAt(cell)) {
+                if (over || !fed || Thread.currentThread().isInterrupted()) {
+                    return over ? Gap.END : Gap.NOT_YET;
+                }
+            } else if (cell instanceof Page.Unsuccessful) {
+                call.ledger.retire(next++);
+            } else {
+                Object kept = take(page, cell);
+                if (!(kept instanceof Several several)) {
+                    return kept;
+                }
+                current = several;
+                position = 0;
+            }
+        }
+        return current.get(position++);
+    }
+
+    private boolean stopsAt(Object cell) {
+        return cell instanceof Page.Unsuccessful slice
+                && !(slice.state() == Outcome.State.FAILED
+                        && slice.error() != null
+                        && call.job.goesOnAfter(slice.error()));
+    }
+
+    private @Nullable Object take(Page page, Object cell) {
+        page.forgetValue(next);
+        call.ledger.retire(next++);
+        if (call.placement != Placement.CALLER) {
+            // Keeps the slots full while the consumer works on what it is about to get.
+            feeder.feed(next + window);
+        }
+        return Page.valueOf(cell);
+    }
+
+    /** Throws the call's failure, if it has one. */
+    public void conclude() throws Throwable {
+        if (claimConclusion()) {
+            call.conclude(false);
+        }
+    }
+
+    boolean claimConclusion() {
+        return concluded.compareAndSet(false, true);
+    }
+
+    /** Starts nothing more. Failures that the consumer will now never see are logged. Any thread may call it. */
+    public void cancel() {
+        if (!concluded.get()) {
+            call.verdict.halt(Verdict.Halt.CANCELLED, "", null);
+            cancelled = true;
+            call.cancel();
+            changed();
+        }
+    }
+
+    /** Nobody is left to conclude a cancelled call, so its last change does. */
+    void changed() {
+        if (cancelled && call.isOver()) {
+            try {
+                conclude();
+            } catch (Throwable cancellation) {
+                // The consumer asked for this, and is gone.
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.fanout.internal.engine;
+
+import dev.fanout.internal.slice.Column;
+import dev.fanout.internal.slice.LazyInput;
+import dev.fanout.internal.slice.Slices;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Releases a call's slices to its workers. It belongs to the caller, or to the consumer of the results, since a lazy
+ * input may be bound to that thread.
+ */
+final class Feeder {
+
+    /** How many slices of a lazy input may wait for a busy key before pulling pauses. */
+    private static final int KEY_LOOK_AHEAD = 1_024;
+
+    private final Call call;
+    private final List<@Nullable Object> batch = new ArrayList<>();
+    private @Nullable Iterator<?> items;
+    private long released;
+    private boolean done;
+
+    Feeder(Call call) {
+        this.call = call;
+    }
+
+    /**
+     * Releases what there is room for below slice {@code windowEnd}, pulling at most one slice of a lazy input.
+     *
+     * @return whether anything changed
+     */
+    boolean feed(long windowEnd) {
+        if (done || released >= windowEnd) {
+            return false;
+        }
+        try {
+            if (call.job.input() instanceof LazyInput input) {
+                if (!hasRoom()) {
+                    return false;
+                }
+                pull(input, (LazyLedger) call.ledger);
+            } else {
+                long count = call.ledger.sliceCount();
+                release(Math.min(windowEnd, count));
+                done = released == count;
+            }
+        } catch (Throwable failure) {
+            done = true;
+            call.inputFailed(failure);
+        }
+        if (done) {
+            call.seal();
+        }
+        call.offer();
+        return true;
+    }
+
+    private boolean hasRoom() {
+        long heldBack = call.source.heldBack();
+        long inHand = released - call.finishedSlices() - heldBack;
+        long ahead = call.placement.onExecutor() ? 1 : 0;
+        return inHand < call.limit() + ahead && heldBack < KEY_LOOK_AHEAD && !call.source.isExhausted();
+    }
+
+    private void pull(LazyInput input, LazyLedger ledger) {
+        boolean first = items == null;
+        Iterator<?> iterator = items != null ? items : input.items().iterator();
+        items = iterator;
+        try {
+            while (batch.size() < input.batchSize() && !done) {
+                if (iterator.hasNext()) {
+                    batch.add(iterator.next());
+                } else {
+                    done = true;
+                }
+            }
+        } finally {
+            // Items that came before a failure of the input still run, as they would have in a loop.
+            if (!batch.isEmpty() || (first && done && input.sliceWhenEmpty())) {
+                ledger.add(Slices.whole(Column.of(batch.toArray(), input.packer())));
+                batch.clear();
+                release(released + 1);
+            }
+        }
+        if (done) {
+            ledger.complete();
+        }
+    }
+
+    private void release(long end) {
+        call.source.release(end);
+        released = end;
+    }
+}

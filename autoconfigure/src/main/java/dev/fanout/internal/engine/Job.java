@@ -1,0 +1,57 @@
+package dev.fanout.internal.engine;
+
+import dev.fanout.FailurePolicy;
+import dev.fanout.internal.slice.Input;
+import dev.fanout.internal.slice.Joiner;
+import dev.fanout.internal.slice.Slices;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that the engine needs for one call. */
+public record Job(
+        CallName name, CallSpec spec, Input input, Body body, Completion completion, Joiner joiner, Goal goal) {
+
+    /** The user's code. */
+    @FunctionalInterface
+    public interface Body {
+        @Nullable
+        Object run(@Nullable Object argument) throws Throwable;
+    }
+
+    /** When a slice has really ended. */
+    public enum Completion {
+        /** When the body returns. */
+        RETURN,
+        /** When the {@code CompletionStage} that it returns completes. The stage is the user's, and never cancelled. */
+        STAGE,
+        /** When the {@code CompletableFuture} that it returns completes. Cancelling that future ends the work. */
+        SUBSCRIPTION
+    }
+
+    /** What the caller is after. */
+    public enum Goal {
+        /** The joined results, subject to the failure policy. */
+        RESULTS,
+        /** The result of the first slice to succeed. */
+        FIRST_SUCCESS,
+        /** The {@link dev.fanout.FanOutReport}, whatever failed. */
+        REPORT
+    }
+
+    boolean isAsync() {
+        return completion != Completion.RETURN;
+    }
+
+    FailurePolicy policy() {
+        return goal == Goal.RESULTS ? spec.onFailure() : FailurePolicy.COLLECT;
+    }
+
+    /** Whether the other slices still run after this failure. */
+    boolean goesOnAfter(Throwable failure) {
+        return !(failure instanceof Error) && (policy() == FailurePolicy.COLLECT || policy() == FailurePolicy.SKIP);
+    }
+
+    /** Returns the number of slices, or the most that there could be. */
+    int maxSlices() {
+        return input instanceof Slices slices ? slices.count() : Integer.MAX_VALUE;
+    }
+}

@@ -1,0 +1,78 @@
+package dev.fanout.internal.engine;
+
+import java.util.concurrent.atomic.AtomicLongArray;
+
+/** Hands slices out in input order. A claim is one atomic step on a counter, and closing moves it out of reach. */
+final class OrderedSource implements Source {
+
+    private static final long CLOSED = Long.MAX_VALUE / 2;
+
+    /** The counter sits mid-array, on a cache line of its own, as every worker writes it for every slice. */
+    private static final int NEXT = 8;
+
+    private final AtomicLongArray counter = new AtomicLongArray(2 * NEXT);
+    private volatile long end;
+    private volatile boolean sealed;
+    private volatile long claimedAtClose;
+
+    @Override
+    public void release(long end) {
+        this.end = end;
+    }
+
+    @Override
+    public void seal() {
+        sealed = true;
+    }
+
+    @Override
+    public long claim() {
+        if (sealed) {
+            // Overshooting is harmless once the end is final, and an increment never has to retry.
+            long slice = counter.getAndIncrement(NEXT);
+            return slice < end ? slice : NONE;
+        }
+        for (long slice = counter.get(NEXT); slice < end; slice = counter.get(NEXT)) {
+            if (counter.compareAndSet(NEXT, slice, slice + 1)) {
+                return slice;
+            }
+        }
+        return NONE;
+    }
+
+    @Override
+    public void finished(long slice) {}
+
+    @Override
+    public long claimed() {
+        return counter.get(NEXT);
+    }
+
+    @Override
+    public long available() {
+        return Math.max(0, end - counter.get(NEXT));
+    }
+
+    @Override
+    public long heldBack() {
+        return 0;
+    }
+
+    @Override
+    public void close() {
+        long next = counter.getAndSet(NEXT, CLOSED);
+        if (next < CLOSED) {
+            claimedAtClose = Math.min(next, end);
+        }
+    }
+
+    @Override
+    public boolean isExhausted() {
+        return sealed ? counter.get(NEXT) >= end : counter.get(NEXT) >= CLOSED;
+    }
+
+    @Override
+    public boolean wasClaimed(long slice) {
+        return slice < claimedAtClose;
+    }
+}

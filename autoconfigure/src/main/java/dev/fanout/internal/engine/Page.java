@@ -1,0 +1,113 @@
+package dev.fanout.internal.engine;
+
+import dev.fanout.Outcome;
+import dev.fanout.internal.slice.Joiner;
+import dev.fanout.internal.slice.Slices;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Consecutive slices, with one cell each for the outcome. The first write to a cell wins, which settles every race
+ * between a slice's own end and a timeout.
+ */
+final class Page {
+
+    /** The cell of a slice that started and did not succeed. */
+    record Unsuccessful(Outcome.State state, @Nullable Throwable error) {}
+
+    private static final VarHandle CELL = MethodHandles.arrayElementVarHandle(Object[].class);
+
+    /** Stands for a null result, since a null cell means no outcome yet. */
+    private static final Object NULL = new Object();
+
+    private final Slices slices;
+    private final long firstSlice;
+    private final long firstIndex;
+    private final @Nullable Object[] cells;
+
+    Page(Slices slices, long firstSlice, long firstIndex) {
+        this.slices = slices;
+        this.firstSlice = firstSlice;
+        this.firstIndex = firstIndex;
+        this.cells = new Object[slices.count()];
+    }
+
+    static Object cellOf(@Nullable Object kept) {
+        return kept == null ? NULL : kept;
+    }
+
+    static @Nullable Object valueOf(Object cell) {
+        return cell == NULL ? null : cell;
+    }
+
+    static Outcome.State stateOf(@Nullable Object cell) {
+        if (cell == null) {
+            return Outcome.State.NOT_STARTED;
+        }
+        return cell instanceof Unsuccessful unsuccessful ? unsuccessful.state() : Outcome.State.SUCCEEDED;
+    }
+
+    long index(long slice) {
+        return firstIndex + slices.index(offset(slice));
+    }
+
+    int size(long slice) {
+        return slices.size(offset(slice));
+    }
+
+    @Nullable
+    Object argument(long slice) {
+        return slices.argument(offset(slice));
+    }
+
+    List<@Nullable Object> items(long slice) {
+        return slices.items(offset(slice));
+    }
+
+    boolean record(long slice, Object cell) {
+        return CELL.compareAndSet(cells, offset(slice), null, cell);
+    }
+
+    @Nullable
+    Object cell(long slice) {
+        return CELL.getVolatile(cells, offset(slice));
+    }
+
+    /** Lets go of a result that has been delivered. */
+    void forgetValue(long slice) {
+        CELL.setRelease(cells, offset(slice), NULL);
+    }
+
+    /** Returns the successful results, in the cells' own array if all succeeded. The page is spent afterwards. */
+    @Nullable
+    Object[] drain() {
+        int kept = 0;
+        for (int i = 0; i < cells.length; i++) {
+            Object cell = cells[i];
+            if (cell != null && !(cell instanceof Unsuccessful)) {
+                if (cell == NULL || kept != i) {
+                    cells[kept] = valueOf(cell);
+                }
+                kept++;
+            }
+        }
+        return kept == cells.length ? cells : Arrays.copyOf(cells, kept);
+    }
+
+    @SuppressWarnings("NullAway") // A report's items may be null; its type says Object for its readers' sake.
+    Outcome<Object, Object> outcome(long slice, Joiner joiner) {
+        Object cell = cell(slice);
+        if (cell instanceof Unsuccessful unsuccessful) {
+            return new Outcome<>(index(slice), items(slice), unsuccessful.state(), null, unsuccessful.error());
+        }
+        Object value = cell == null ? null : joiner.restore(valueOf(cell));
+        return new Outcome<>(index(slice), items(slice), stateOf(cell), value, null);
+    }
+
+    private int offset(long slice) {
+        return (int) (slice - firstSlice);
+    }
+}

@@ -1,0 +1,209 @@
+package dev.fanout.internal.engine;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.fanout.FailurePolicy;
+import dev.fanout.FanOutException;
+import dev.fanout.FanOutReport;
+import dev.fanout.FanOutTimeoutException;
+import dev.fanout.Outcome;
+import java.io.InterruptedIOException;
+import java.net.SocketException;
+import java.nio.channels.ClosedByInterruptException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+
+/** Gathers what went wrong in a call, decides what its caller gets, and logs whatever that leaves out. */
+final class Verdict {
+
+    /** Why a call stopped, other than by its failure policy. A later constant outranks an earlier one. */
+    enum Halt {
+        NONE,
+        INPUT_FAILED,
+        ABORTED,
+        TIMED_OUT,
+        SATISFIED,
+        CANCELLED,
+        INTERRUPTED
+    }
+
+    private static final int MAX_CAUSES = 16;
+
+    private final Job job;
+    private final FailureLog log;
+
+    @GuardedBy("this")
+    private Halt halt = Halt.NONE;
+
+    @GuardedBy("this")
+    private String reason = "";
+
+    @GuardedBy("this")
+    private @Nullable Throwable haltCause;
+
+    /** The failure that the policy throws or names as the cause. */
+    @GuardedBy("this")
+    private @Nullable Throwable chosen;
+
+    @GuardedBy("this")
+    private long chosenIndex;
+
+    @GuardedBy("this")
+    private @Nullable Error fatal;
+
+    @GuardedBy("this")
+    private @Nullable Object winner;
+
+    private volatile long notStarted;
+
+    Verdict(Job job) {
+        this.job = job;
+        this.log = new FailureLog(job.name());
+    }
+
+    synchronized void addFailure(long index, Throwable failure) {
+        log.add(index, failure);
+        noteFatal(failure);
+        if (chosen == null || (index < chosenIndex && job.policy() != FailurePolicy.CANCEL)) {
+            chosen = failure;
+            chosenIndex = index;
+        }
+    }
+
+    /** Adds what a slice threw after a timeout had decided its outcome. No report will have it. */
+    void addLateFailure(long index, Throwable failure) {
+        synchronized (this) {
+            noteFatal(failure);
+        }
+        log.logNow(index, failure);
+    }
+
+    /** Under {@code SKIP} a failure's fate is known at once, and a long call should not sit on it. */
+    void logSkipped() {
+        if (job.policy() == FailurePolicy.SKIP) {
+            log.flushExceptions();
+        }
+    }
+
+    synchronized void halt(Halt halt, String reason, @Nullable Throwable cause) {
+        if (cause != null) {
+            log.addOfCall(cause);
+            noteFatal(halt == Halt.INPUT_FAILED ? cause : null);
+        }
+        if (halt.compareTo(this.halt) > 0) {
+            this.halt = halt;
+            this.reason = reason;
+            this.haltCause = cause;
+        }
+    }
+
+    synchronized void setWinner(@Nullable Object result) {
+        if (winner == null) {
+            winner = Page.cellOf(result);
+        }
+    }
+
+    @GuardedBy("this")
+    private void noteFatal(@Nullable Throwable failure) {
+        if (fatal == null && failure instanceof Error error) {
+            fatal = error;
+        }
+    }
+
+    synchronized boolean hasFailures() {
+        return chosen != null;
+    }
+
+    long notStarted() {
+        return notStarted;
+    }
+
+    /** Returns the result of a call that is over, or throws its failure. */
+    @SuppressWarnings("ReferenceEquality") // A nested call's exception has a report too, but not this one.
+    @Nullable
+    Object deliver(Ledger ledger, boolean mayThrowInterrupted) throws Throwable {
+        FanOutReport report = wentToPlan() && job.goal() == Job.Goal.RESULTS ? null : ledger.report(job.joiner());
+        Throwable failure = report == null ? null : failure(report, mayThrowInterrupted);
+        if (report != null) {
+            notStarted = report.count(Outcome.State.NOT_STARTED);
+            boolean reported = failure == null
+                    ? job.goal() == Job.Goal.REPORT
+                    : failure instanceof FanOutException own && own.report() == report;
+            log.close(failure, reported);
+        }
+        if (failure != null) {
+            throw failure;
+        }
+        return switch (job.goal()) {
+            case RESULTS -> job.joiner().join(ledger.drain());
+            case FIRST_SUCCESS -> winner();
+            case REPORT -> report;
+        };
+    }
+
+    private synchronized boolean wentToPlan() {
+        return halt == Halt.NONE && chosen == null;
+    }
+
+    private synchronized @Nullable Object winner() {
+        return Page.valueOf(Objects.requireNonNull(winner));
+    }
+
+    private synchronized @Nullable Throwable failure(FanOutReport report, boolean mayThrowInterrupted) {
+        boolean throwsChosen = job.policy() == FailurePolicy.STOP || job.policy() == FailurePolicy.CANCEL;
+        if (fatal != null && halt != Halt.CANCELLED && !(throwsChosen && halt == Halt.NONE)) {
+            return fatal;
+        }
+        String name = job.name().signature();
+        return switch (halt) {
+            case NONE -> throwsChosen ? chosen : collected(report);
+            case INPUT_FAILED -> haltCause;
+            case ABORTED ->
+                haltCause instanceof Error error && !(error instanceof OutOfMemoryError)
+                        ? error
+                        : new FanOutException(
+                                name + " stopped because " + reason + " (" + report + ")", haltCause, report);
+            case TIMED_OUT ->
+                new FanOutTimeoutException(name + " ran past " + reason + " (" + report + ")", chosen, report);
+            case SATISFIED -> null;
+            case CANCELLED -> new CancellationException(name + " was cancelled");
+            case INTERRUPTED -> {
+                InterruptedException interrupted = new InterruptedException(name + " was interrupted (" + report + ")");
+                yield mayThrowInterrupted
+                        ? interrupted
+                        : new FanOutException(String.valueOf(interrupted.getMessage()), interrupted, report);
+            }
+        };
+    }
+
+    @GuardedBy("this")
+    private @Nullable FanOutException collected(FanOutReport report) {
+        if (job.goal() == Job.Goal.REPORT || job.policy() == FailurePolicy.SKIP) {
+            return null;
+        }
+        String what =
+                job.goal() == Job.Goal.FIRST_SUCCESS ? " had no success" : " failed, first at index " + chosenIndex;
+        return new FanOutException(job.name() + what + " (" + report + ")", chosen, report);
+    }
+
+    /** Whether a slice threw only because it was interrupted or disposed of. */
+    static boolean isInterruption(Throwable error) {
+        Throwable cause = error;
+        for (int depth = 0; cause != null && !(cause instanceof Error) && depth < MAX_CAUSES; depth++) {
+            if (cause instanceof InterruptedException
+                    || cause instanceof ClosedByInterruptException
+                    || cause instanceof CancellationException
+                    || cause.getClass() == InterruptedIOException.class
+                    || (cause instanceof SocketException && "Closed by interrupt".equals(cause.getMessage()))) {
+                return true;
+            }
+            cause = cause.getCause();
+        }
+        return false;
+    }
+
+    static String format(Duration duration) {
+        return duration.toNanosPart() == 0 ? duration.toSeconds() + "s" : duration.toMillis() + "ms";
+    }
+}
