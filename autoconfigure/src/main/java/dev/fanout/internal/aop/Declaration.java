@@ -1,0 +1,91 @@
+package dev.fanout.internal.aop;
+
+import dev.fanout.FailurePolicy;
+import dev.fanout.Limited;
+import dev.fanout.Merger;
+import dev.fanout.Parallel;
+import dev.fanout.Series;
+import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.shape.Misuse;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.annotation.MergedAnnotation;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.RepeatableContainers;
+
+/** What a user wrote for a method, with placeholders unresolved. Empty text means not given. */
+public record Declaration(
+        Mode mode,
+        String limit,
+        String batchSize,
+        FailurePolicy onFailure,
+        String timeout,
+        String sliceTimeout,
+        @Nullable Class<?> merger,
+        TransactionPolicy transaction,
+        String sharedLimit,
+        String key,
+        int perKey) {
+
+    static final Map<Class<? extends Annotation>, Mode> ANNOTATIONS =
+            Map.of(Series.class, Mode.SERIES, Parallel.class, Mode.PARALLEL, Limited.class, Mode.LIMITED);
+
+    /** Returns the annotations on the method or, failing that, on the nearest method that it overrides. */
+    static List<MergedAnnotation<Annotation>> annotationsOn(Method method) {
+        List<MergedAnnotation<Annotation>> found =
+                MergedAnnotations.from(
+                                method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY, RepeatableContainers.none())
+                        .stream()
+                        .filter(annotation -> ANNOTATIONS.containsKey(annotation.getType()))
+                        .toList();
+        return found.stream()
+                .filter(each -> each.getAggregateIndex() == found.get(0).getAggregateIndex())
+                .toList();
+    }
+
+    static Declaration of(MergedAnnotation<?> annotation) {
+        Mode mode = Objects.requireNonNull(ANNOTATIONS.get(annotation.getType()));
+        Class<?> merger = annotation.getClass("merger");
+        return new Declaration(
+                mode,
+                mode == Mode.LIMITED ? oneOf(annotation, "value", "limit", "limitString") : "",
+                oneOf(annotation, "batchSize", "batchSizeString"),
+                annotation.getEnum("onFailure", FailurePolicy.class),
+                annotation.getString("timeout"),
+                annotation.getString("sliceTimeout"),
+                merger == Merger.class ? null : merger,
+                annotation.getEnum("transaction", TransactionPolicy.class),
+                annotation.getString("sharedLimit"),
+                mode == Mode.SERIES ? "" : annotation.getString("key"),
+                mode == Mode.SERIES ? 1 : annotation.getInt("perKey"));
+    }
+
+    /** Returns the value of whichever of several attributes for one setting was given, or else the first's default. */
+    private static String oneOf(MergedAnnotation<?> annotation, String... attributes) {
+        List<String> given =
+                Stream.of(attributes).filter(annotation::hasNonDefaultValue).toList();
+        if (given.stream()
+                        .map(attribute -> textOf(annotation, attribute))
+                        .distinct()
+                        .count()
+                > 1) {
+            throw new Misuse("it gives both " + String.join(" and ", given), "keep one of them");
+        }
+        return textOf(annotation, given.isEmpty() ? attributes[0] : given.get(0));
+    }
+
+    private static String textOf(MergedAnnotation<?> annotation, String attribute) {
+        return annotation.getValue(attribute).orElseThrow().toString();
+    }
+
+    @Override
+    public String toString() {
+        return "@" + mode.label() + (mode == Mode.LIMITED ? "(" + limit + ")" : "");
+    }
+}

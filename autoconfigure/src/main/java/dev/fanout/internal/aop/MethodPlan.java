@@ -1,0 +1,23 @@
+package dev.fanout.internal.aop;
+
+import dev.fanout.internal.engine.CallName;
+import dev.fanout.internal.engine.CallSpec;
+import dev.fanout.internal.shape.ResultShape;
+import dev.fanout.internal.shape.Splitter;
+import dev.fanout.internal.slice.Joiner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Everything about one fanned-out method that can be known before it is called.
+ *
+ * @param joiner null for a method with a {@link dev.fanout.Previous} parameter, whose calls each have their own
+ */
+public record MethodPlan(
+        CallName name,
+        CallSpec spec,
+        int batchSize,
+        Splitter splitter,
+        Splitter.Repeats repeats,
+        ResultShape result,
+        @Nullable Joiner joiner,
+        boolean mayThrowInterrupted) {}

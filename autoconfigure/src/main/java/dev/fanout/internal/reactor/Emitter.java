@@ -1,0 +1,77 @@
+package dev.fanout.internal.reactor;
+
+import dev.fanout.internal.engine.Delivery;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.FluxSink;
+
+/** Moves a call's results to a subscriber as it asks for them. Whichever thread has news drains, one at a time. */
+final class Emitter {
+
+    private final FluxSink<Object> sink;
+
+    /** Starts at one, which holds every drain back until the delivery is in place. */
+    private final AtomicInteger drains = new AtomicInteger(1);
+
+    private volatile @Nullable Delivery delivery;
+
+    // Touched only while draining.
+    private @Nullable Object polled;
+    private boolean requested;
+    private boolean done;
+
+    Emitter(FluxSink<Object> sink) {
+        this.sink = sink;
+    }
+
+    void start(Function<Runnable, Delivery> deliver) {
+        Delivery started = deliver.apply(this::signal);
+        delivery = started;
+        sink.onCancel(started::cancel);
+        sink.onRequest(count -> signal());
+        drain();
+    }
+
+    private void signal() {
+        if (drains.getAndIncrement() == 0) {
+            drain();
+        }
+    }
+
+    private void drain() {
+        for (int seen = drains.get(); seen != 0; seen = drains.addAndGet(-seen)) {
+            emit(Objects.requireNonNull(delivery));
+        }
+    }
+
+    /** Looks one element past the demand, since the end and a failure need none. */
+    private void emit(Delivery results) {
+        requested |= sink.requestedFromDownstream() > 0;
+        while (requested && !done && !sink.isCancelled()) {
+            Object next = polled != null ? polled : results.poll();
+            polled = null;
+            if (next == Delivery.Gap.END) {
+                finish(results);
+            } else if (next == Delivery.Gap.NOT_YET) {
+                return;
+            } else if (sink.requestedFromDownstream() == 0) {
+                polled = next;
+                return;
+            } else {
+                sink.next(Objects.requireNonNull(next));
+            }
+        }
+    }
+
+    private void finish(Delivery results) {
+        done = true;
+        try {
+            results.conclude();
+            sink.complete();
+        } catch (Throwable failure) {
+            sink.error(failure);
+        }
+    }
+}

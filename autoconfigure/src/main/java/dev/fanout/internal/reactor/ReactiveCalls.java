@@ -1,0 +1,74 @@
+package dev.fanout.internal.reactor;
+
+import dev.fanout.internal.engine.Engine;
+import dev.fanout.internal.engine.Job;
+import dev.fanout.internal.engine.Lineage;
+import dev.fanout.internal.engine.Origin;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/**
+ * Turns a job whose slices return publishers into a publisher. Each subscription is a call of its own, whose slices are
+ * subscribed to in the subscriber's context.
+ */
+public final class ReactiveCalls {
+
+    private ReactiveCalls() {}
+
+    /** Takes a supplier, as a job that relays results has state that two subscriptions must not share. */
+    public static Object mono(Engine engine, Supplier<Job> job) {
+        Origin origin = engine.originOf(job.get());
+        return Mono.create(sink -> {
+            ContextView context = sink.contextView();
+            CompletableFuture<?> call = engine.start(subscribing(job.get(), context), within(origin, context));
+            AtomicBoolean disposed = new AtomicBoolean();
+            sink.onCancel(() -> {
+                disposed.set(true);
+                call.cancel(false);
+            });
+            CompletableFuture<?> unused = call.handle((value, failure) -> {
+                if (failure == null) {
+                    sink.success(value);
+                } else if (!disposed.get()) {
+                    sink.error(failure);
+                }
+                return null;
+            });
+        });
+    }
+
+    public static Object flux(Engine engine, Job job) {
+        Origin origin = engine.originOf(job);
+        return Flux.create(sink -> {
+            ContextView context = sink.contextView();
+            new Emitter(sink)
+                    .start(onChange -> engine.deliver(subscribing(job, context), within(origin, context), onChange));
+        });
+    }
+
+    /** A nested publisher may be made and subscribed to on any thread, so its lineage travels in the context. */
+    private static Origin within(Origin origin, ContextView context) {
+        Lineage inherited = context.getOrDefault(Lineage.class, null);
+        return inherited != null && inherited.level() >= origin.lineage().level()
+                ? new Origin(origin.context(), inherited)
+                : origin;
+    }
+
+    private static Job subscribing(Job job, ContextView context) {
+        Job.Body body = argument -> {
+            Object publisher = job.body().run(argument);
+            Mono<?> slice = publisher instanceof Flux<?> flux ? flux.collectList() : (Mono<?>) publisher;
+            Lineage lineage = Lineage.current();
+            return slice == null
+                    ? null
+                    : slice.contextWrite(own -> own.putAll(context).put(Lineage.class, lineage))
+                            .toFuture();
+        };
+        return new Job(
+                job.name(), job.spec(), job.input(), body, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+    }
+}

@@ -1,0 +1,139 @@
+package dev.fanout.internal.shape;
+
+import dev.fanout.internal.slice.Slices;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.LinkedList;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.Vector;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.CollectionFactory;
+import org.springframework.core.ResolvableType;
+
+/**
+ * The collection and map types that can be split and joined, and how to make an empty one. Types match exactly: a
+ * subtype such as a {@code Page} means more than its elements.
+ */
+@SuppressWarnings("JdkObsolete") // The user's signature chooses the type.
+final class Containers {
+
+    private static final Map<String, IntFunction<Collection<@Nullable Object>>> SEQUENCES = Map.of(
+            "java.lang.Iterable", ArrayList::new,
+            "java.util.Collection", ArrayList::new,
+            "java.util.SequencedCollection", ArrayList::new,
+            "java.util.List", ArrayList::new,
+            "java.util.ArrayList", ArrayList::new,
+            "java.util.Vector", Vector::new,
+            "java.util.LinkedList", size -> new LinkedList<>(),
+            "java.util.Queue", size -> new LinkedList<>(),
+            "java.util.Deque", size -> new LinkedList<>(),
+            "java.util.ArrayDeque", ArrayDeque::new);
+
+    private static final Set<String> SETS = Set.of(
+            "java.util.Set",
+            "java.util.SequencedSet",
+            "java.util.HashSet",
+            "java.util.LinkedHashSet",
+            "java.util.SortedSet",
+            "java.util.NavigableSet",
+            "java.util.TreeSet",
+            "java.util.EnumSet",
+            "java.util.concurrent.ConcurrentSkipListSet");
+
+    private static final Set<String> MAPS = Set.of(
+            "java.util.Map",
+            "java.util.SequencedMap",
+            "java.util.HashMap",
+            "java.util.LinkedHashMap",
+            "java.util.SortedMap",
+            "java.util.NavigableMap",
+            "java.util.TreeMap",
+            "java.util.EnumMap",
+            "java.util.concurrent.ConcurrentMap",
+            "java.util.concurrent.ConcurrentHashMap",
+            "java.util.concurrent.ConcurrentNavigableMap",
+            "java.util.concurrent.ConcurrentSkipListMap");
+
+    private Containers() {}
+
+    static boolean isSequence(Class<?> type) {
+        return SEQUENCES.containsKey(type.getName());
+    }
+
+    static boolean isSet(Class<?> type) {
+        return SETS.contains(type.getName());
+    }
+
+    static boolean isMap(Class<?> type) {
+        return MAPS.contains(type.getName());
+    }
+
+    static IntFunction<Collection<@Nullable Object>> sequences(Class<?> type) {
+        return Objects.requireNonNull(SEQUENCES.get(type.getName()));
+    }
+
+    /** Returns a maker of sets of the declared type that order and compare elements as {@code model} does. */
+    @SuppressWarnings("unchecked")
+    static IntFunction<Collection<@Nullable Object>> sets(ResolvableType declared, @Nullable Object model) {
+        Class<?> type = declared.toClass();
+        Comparator<Object> order =
+                model instanceof SortedSet<?> sorted ? (Comparator<Object>) sorted.comparator() : null;
+        if (model instanceof EnumSet<?> constants && type.isInstance(constants)) {
+            return size -> CollectionFactory.createApproximateCollection(constants, size);
+        }
+        if (type.isAssignableFrom(LinkedHashSet.class) && !(model instanceof SortedSet)) {
+            return size -> new LinkedHashSet<>(Slices.capacityFor(size));
+        }
+        if (type.isAssignableFrom(TreeSet.class)) {
+            return size -> new TreeSet<>(order);
+        }
+        if (type == ConcurrentSkipListSet.class) {
+            return size -> new ConcurrentSkipListSet<>(order);
+        }
+        return size -> CollectionFactory.createCollection(type, declared.resolveGeneric(0), size);
+    }
+
+    /** Returns a maker of maps of the declared type that order and compare keys as {@code model} does. */
+    @SuppressWarnings("unchecked")
+    static IntFunction<Map<@Nullable Object, @Nullable Object>> maps(ResolvableType declared, @Nullable Object model) {
+        Class<?> type = declared.toClass();
+        Comparator<Object> order =
+                model instanceof SortedMap<?, ?> sorted ? (Comparator<Object>) sorted.comparator() : null;
+        if (model instanceof EnumMap<?, ?> constants) {
+            return size -> CollectionFactory.createApproximateMap(constants, size);
+        }
+        if (model instanceof IdentityHashMap) {
+            return IdentityHashMap::new;
+        }
+        if (type.isAssignableFrom(LinkedHashMap.class) && !(model instanceof SortedMap)) {
+            return size -> new LinkedHashMap<>(Slices.capacityFor(size));
+        }
+        if (type.isAssignableFrom(TreeMap.class)) {
+            return size -> new TreeMap<>(order);
+        }
+        if (type.isAssignableFrom(ConcurrentHashMap.class) && !(model instanceof SortedMap)) {
+            return ConcurrentHashMap::new;
+        }
+        if (type.isAssignableFrom(ConcurrentSkipListMap.class)) {
+            return size -> new ConcurrentSkipListMap<>(order);
+        }
+        return size -> CollectionFactory.createMap(type, declared.resolveGeneric(0), size);
+    }
+}

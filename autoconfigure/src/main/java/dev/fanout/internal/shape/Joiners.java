@@ -1,0 +1,166 @@
+package dev.fanout.internal.shape;
+
+import dev.fanout.FanOutException;
+import dev.fanout.Merger;
+import dev.fanout.internal.slice.Concatenation;
+import dev.fanout.internal.slice.Joiner;
+import java.lang.reflect.Array;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
+
+/** Chooses how a method's results are joined. */
+public final class Joiners {
+
+    private Joiners() {}
+
+    /** Returns the joiner of a type that needs no merger, or null. {@code method} names it in messages. */
+    public static @Nullable Joiner builtIn(ResultShape result, Object method) {
+        Class<?> type = result.value().toClass();
+        if (result.isVoid()) {
+            return Joiner.NOTHING;
+        }
+        if (result.arrival().isStreaming() || (Containers.isSequence(type) && type.isAssignableFrom(ArrayList.class))) {
+            return Concatenation.LIST;
+        }
+        if (type == Stream.class) {
+            return new Concatenation(elements -> Concatenation.listOf(elements).stream(), Concatenation::listOf);
+        }
+        if (Containers.isSequence(type)) {
+            Function<@Nullable Object[], Object> sequence = elements -> {
+                Collection<@Nullable Object> joined = Containers.sequences(type).apply(elements.length);
+                Collections.addAll(joined, elements);
+                return joined;
+            };
+            return new Concatenation(sequence, sequence);
+        }
+        if (type.isArray()) {
+            return kept -> concatenateArrays(type, kept);
+        }
+        if (Containers.isSet(type)) {
+            return kept -> uniteSets(result.value(), kept);
+        }
+        return result.isMap() ? kept -> uniteMaps(result.value(), kept, method) : null;
+    }
+
+    /** Returns a joiner that folds the results with {@code merger}, whose class says what it merges. */
+    @SuppressWarnings("unchecked")
+    public static Joiner merging(ResultShape result, Merger<?> merger, Object method) {
+        checkFits(result, ClassUtils.getUserClass(merger));
+        Merger<Object> fold = (Merger<Object>) merger;
+        return kept -> {
+            Object merged = null;
+            for (Object value : kept) {
+                if (value != null) {
+                    merged = merged == null ? value : fold.merge(merged, value);
+                }
+            }
+            return merged != null || kept.length > 0 ? merged : resultOfNoSlices(result, merger, method);
+        };
+    }
+
+    private static void checkFits(ResultShape result, Class<?> merger) {
+        String value = Types.shortName(result.value());
+        if (result.isVoid() || result.arrival().isStreaming()) {
+            throw new Misuse(
+                    "it names a merger, but returns " + value + ", which has no values to merge", "remove the merger");
+        }
+        Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
+        Class<?> merged = ResolvableType.forClass(Merger.class, merger).resolveGeneric(0);
+        boolean fits = merger == Merger.Sum.class
+                ? boxed == Integer.class || boxed == Long.class
+                : merged == null || merged.isAssignableFrom(boxed);
+        if (!fits) {
+            throw new Misuse(
+                    "its merger " + merger.getSimpleName() + " cannot merge " + value + " values",
+                    "name a Merger<" + (result.value().toClass().isPrimitive() ? boxed.getSimpleName() : value) + ">");
+        }
+    }
+
+    /** Every slice was skipped, so there is nothing to merge. */
+    private static @Nullable Object resultOfNoSlices(ResultShape result, Merger<?> merger, Object method) {
+        Class<?> type = result.value().toClass();
+        if (merger instanceof Merger.Sum) {
+            return type == int.class || type == Integer.class ? (Object) 0 : (Object) 0L;
+        }
+        if (type.isPrimitive()) {
+            throw new FanOutException("No slice of " + method + " succeeded, so it has no " + type + " to return");
+        }
+        Joiner builtIn = builtIn(result, method);
+        if (builtIn != null) {
+            return builtIn.join(new Object[0]);
+        }
+        return type == Optional.class ? Optional.empty() : null;
+    }
+
+    /** The declared type of a generic array is erased, so the slices' own type is kept where they agree. */
+    private static Object concatenateArrays(Class<?> declared, @Nullable Object[] arrays) {
+        Class<?> type = null;
+        int total = 0;
+        for (Object array : arrays) {
+            if (array != null) {
+                total = Math.addExact(total, Array.getLength(array));
+                type = type == null || type == array.getClass() ? array.getClass() : declared;
+            }
+        }
+        Object joined = Array.newInstance((type == null ? declared : type).getComponentType(), total);
+        int filled = 0;
+        for (Object array : arrays) {
+            if (array != null) {
+                System.arraycopy(array, 0, joined, filled, Array.getLength(array));
+                filled += Array.getLength(array);
+            }
+        }
+        return joined;
+    }
+
+    private static Object uniteSets(ResolvableType declared, @Nullable Object[] sets) {
+        Collection<@Nullable Object> union =
+                Containers.sets(declared, modelAmong(sets)).apply(sets.length);
+        for (Object set : sets) {
+            if (set != null) {
+                union.addAll((Set<?>) set);
+            }
+        }
+        return union;
+    }
+
+    private static Object uniteMaps(ResolvableType declared, @Nullable Object[] maps, Object method) {
+        Map<@Nullable Object, @Nullable Object> union =
+                Containers.maps(declared, modelAmong(maps)).apply(maps.length);
+        for (Object value : maps) {
+            if (value instanceof Map<?, ?> map) {
+                int expected = union.size() + map.size();
+                union.putAll(map);
+                if (union.size() != expected) {
+                    throw new IllegalStateException("Two slices of " + method + " returned the same map key, and"
+                            + " keeping one value would lose the other. Name a merger that combines the maps, with"
+                            + " merger = ...");
+                }
+            }
+        }
+        return union;
+    }
+
+    /** Returns the result to take the ordering from. An empty one is often a constant that has none. */
+    private static @Nullable Object modelAmong(@Nullable Object[] results) {
+        Object model = null;
+        for (Object result : results) {
+            if (result != null) {
+                if (!(result instanceof Map<?, ?> map ? map.isEmpty() : ((Set<?>) result).isEmpty())) {
+                    return result;
+                }
+                model = model == null ? result : model;
+            }
+        }
+        return model;
+    }
+}

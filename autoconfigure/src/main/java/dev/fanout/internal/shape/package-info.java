@@ -1,0 +1,5 @@
+/** Reads a method's signature: how to split its arguments, and how to join its results. */
+@NullMarked
+package dev.fanout.internal.shape;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** Fanout without a Spring context. */
+@NullMarked
+package dev.fanout.support;
+
+import org.jspecify.annotations.NullMarked;
