@@ -1,0 +1,86 @@
+package dev.fanout;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Holds the package table in docs/design.md. */
+class ArchitectureTests {
+
+    private static final JavaClasses LIBRARY = new ClassFileImporter()
+            .importUrl(FanOut.class.getProtectionDomain().getCodeSource().getLocation());
+
+    private static final String[] EVERYWHERE = {"java..", "org.jspecify..", "com.google.errorprone..", "dev.fanout"};
+
+    @Test
+    void thePublicApiKnowsOnlyTheJdk() {
+        classes()
+                .that()
+                .resideInAPackage("dev.fanout")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(EVERYWHERE)
+                .check(LIBRARY);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "slice,  ..internal.slice",
+        "limit,  ..internal.limit io.github.bucket4j..",
+        "engine, ..internal.engine ..internal.limit ..internal.slice org.slf4j",
+        "fluent, ..internal.fluent ..internal.engine ..internal.limit ..internal.slice",
+        "shape,  ..internal.shape ..internal.slice org.springframework.core.. org.springframework.util"
+    })
+    void aCorePackageKnowsOnlyWhatIsBelowIt(String name, String known) {
+        String[] allowed = Stream.concat(Stream.of(EVERYWHERE), Stream.of(known.split(" ")))
+                .toArray(String[]::new);
+        classes()
+                .that()
+                .resideInAPackage("..internal." + name)
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(allowed)
+                .check(LIBRARY);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "reactor..,                     ..internal.reactor",
+        "org.redisson..,                ..internal.redis",
+        "io.micrometer.core..,          ..internal.observation",
+        "org.springframework.security.., ..internal.context",
+        "org.springframework.orm..,     ..internal.transaction"
+    })
+    void anOptionalLibraryStaysInItsPackage(String library, String home) {
+        noClasses()
+                .that()
+                .resideOutsideOfPackages(home, "dev.fanout.autoconfigure")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage(library)
+                .check(LIBRARY);
+    }
+
+    @Test
+    void nothingImportsTheWiring() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("dev.fanout", "..internal..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.fanout.autoconfigure", "dev.fanout.support")
+                .check(LIBRARY);
+    }
+
+    @Test
+    void packagesHaveNoCycles() {
+        slices().matching("dev.fanout.internal.(*)..").should().beFreeOfCycles().check(LIBRARY);
+    }
+}
