@@ -1,0 +1,154 @@
+package dev.fanout.internal.observation;
+
+import dev.fanout.FailurePolicy;
+import dev.fanout.Progress;
+import dev.fanout.SharedLimit;
+import dev.fanout.SharedLimits;
+import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.aop.MethodPlan;
+import dev.fanout.internal.aop.MethodPlans;
+import dev.fanout.internal.engine.CallSpec;
+import dev.fanout.internal.engine.Engine;
+import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.engine.RunningCall;
+import dev.fanout.internal.limit.PermitStore;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.actuate.endpoint.Access;
+import org.springframework.boot.actuate.endpoint.OperationResponseBody;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
+
+/** Shows what can fan out, what is running, and what it waits for. {@link LimitChanges} adds the write operation. */
+@Endpoint(id = "fanout", defaultAccess = Access.READ_ONLY)
+public final class FanOutEndpoint {
+
+    private static final int MAX_LISTED_CALLS = 100;
+
+    private final Engine engine;
+    private final MethodPlans plans;
+    private final SharedLimits limits;
+
+    public FanOutEndpoint(Engine engine, MethodPlans plans, SharedLimits limits) {
+        this.engine = engine;
+        this.plans = plans;
+        this.limits = limits;
+    }
+
+    @ReadOperation
+    public Overview overview() {
+        Map<String, LimitView> limitViews = new TreeMap<>();
+        limits.names().forEach(name -> limitViews.put(name, LimitView.of(limits.get(name))));
+        return new Overview(
+                new ExecutorView(engine.maxThreads(), engine.activeThreads(), engine.waitingCalls()),
+                plans.all().stream()
+                        .map(MethodView::of)
+                        .sorted(Comparator.comparing(MethodView::className).thenComparing(MethodView::method))
+                        .toList(),
+                CallsView.of(engine.runningCalls()),
+                limitViews);
+    }
+
+    private static @Nullable String sharedLimitOf(CallSpec spec) {
+        return spec.gate() == null ? null : spec.gate().name();
+    }
+
+    /** The whole response. Its parts are read one after another, while the calls go on. */
+    public record Overview(
+            ExecutorView executor, List<MethodView> methods, CallsView calls, Map<String, LimitView> limits)
+            implements OperationResponseBody {}
+
+    public record ExecutorView(int maxThreads, int active, int waiting) {}
+
+    public record MethodView(
+            String className,
+            String method,
+            String mode,
+            @Nullable Integer limit,
+            int batchSize,
+            FailurePolicy onFailure,
+            @Nullable Duration timeout,
+            @Nullable Duration sliceTimeout,
+            TransactionPolicy transaction,
+            @Nullable String sharedLimit,
+            @Nullable Integer perKey) {
+
+        static MethodView of(MethodPlan plan) {
+            CallSpec spec = plan.spec();
+            return new MethodView(
+                    plan.name().className(),
+                    plan.name().signature(),
+                    spec.mode().label(),
+                    spec.mode() == Mode.LIMITED ? spec.limit() : null,
+                    plan.batchSize(),
+                    spec.onFailure(),
+                    spec.timeout(),
+                    spec.sliceTimeout(),
+                    spec.transaction(),
+                    sharedLimitOf(spec),
+                    spec.keys() == null ? null : spec.keys().perKey());
+        }
+    }
+
+    /** Counts every running call, and lists only the oldest. */
+    public record CallsView(int count, Map<RunningCall.Wait, Integer> waitingFor, List<CallView> oldest) {
+
+        static CallsView of(List<RunningCall> calls) {
+            Map<RunningCall.Wait, Integer> waits = new EnumMap<>(RunningCall.Wait.class);
+            calls.forEach(call -> waits.merge(call.waitingFor(), 1, Integer::sum));
+            return new CallsView(
+                    calls.size(),
+                    waits,
+                    calls.stream()
+                            .sorted(Comparator.comparingLong(RunningCall::id))
+                            .limit(MAX_LISTED_CALLS)
+                            .map(CallView::of)
+                            .toList());
+        }
+    }
+
+    public record CallView(
+            long id,
+            String method,
+            String mode,
+            int limit,
+            int running,
+            long done,
+            long failed,
+            @Nullable Long total,
+            Duration elapsed,
+            RunningCall.Wait waitingFor,
+            @Nullable String sharedLimit) {
+
+        static CallView of(RunningCall call) {
+            Progress progress = call.progress();
+            return new CallView(
+                    call.id(),
+                    call.name().signature(),
+                    call.mode(),
+                    call.limit(),
+                    call.running(),
+                    progress.done(),
+                    progress.failed(),
+                    progress.total().isPresent() ? progress.total().getAsLong() : null,
+                    progress.elapsed().truncatedTo(ChronoUnit.MILLIS),
+                    call.waitingFor(),
+                    sharedLimitOf(call.spec()));
+        }
+    }
+
+    public record LimitView(@Nullable Integer concurrency, int inFlight, int waiting) implements OperationResponseBody {
+
+        static LimitView of(SharedLimit limit) {
+            int concurrency = limit.concurrency();
+            return new LimitView(
+                    concurrency == PermitStore.UNBOUNDED ? null : concurrency, limit.inFlight(), limit.waiting());
+        }
+    }
+}
