@@ -1,31 +1,57 @@
 package dev.fanout.autoconfigure;
 
 import dev.fanout.FanOut;
-import dev.fanout.FanOutListener;
-import dev.fanout.internal.context.MdcCapture;
+import dev.fanout.internal.context.ConcurrentWebScope;
+import dev.fanout.internal.context.Library;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.limit.Gates;
-import java.util.concurrent.Executor;
-import org.springframework.beans.factory.BeanFactory;
-import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
 
-/** No bean here is an {@code Executor}, as that would switch off Boot's {@code applicationTaskExecutor}. */
+/**
+ * No bean here is an {@code Executor} or a {@code TaskDecorator}, as those would change how Boot sets up its
+ * {@code applicationTaskExecutor}.
+ */
 @Configuration(proxyBeanMethods = false)
 class EngineConfiguration {
 
     @Bean
+    static Collaborators fanOutCollaborators() {
+        return new Collaborators();
+    }
+
+    @Bean
+    static BeanFactoryPostProcessor fanOutWebScopes() {
+        return beans -> {
+            if (Library.SPRING_WEB.isPresent()) {
+                ConcurrentWebScope.register(beans);
+            }
+        };
+    }
+
+    @Bean
+    ApplicationListeners fanOutListeners(ConfigurableListableBeanFactory beans) {
+        return new ApplicationListeners(beans);
+    }
+
+    /** Never lazy, so that a bad property stops the start-up and the collaborators are settled by its end. */
+    @Bean
+    @Lazy(false)
     Engine fanOutEngine(
             FanOutProperties properties,
             Environment environment,
-            BeanFactory beans,
-            ObjectProvider<FanOutListener> listeners) {
+            ConfigurableListableBeanFactory beans,
+            Collaborators collaborators,
+            ApplicationListeners listeners) {
         ExecutorProperties executor = properties.executor();
+        executor.check();
         boolean virtual = environment.getProperty("spring.threads.virtual.enabled", boolean.class, false)
                 && ExecutorSettings.supportsVirtualThreads();
         ExecutorSettings settings = new ExecutorSettings(
@@ -35,10 +61,8 @@ class EngineConfiguration {
                 executor.shutdownTimeout(),
                 virtual,
                 properties.sequential(),
-                executor.beanName() == null ? null : beans.getBean(executor.beanName(), Executor.class));
-        return new Engine(
-                settings,
-                new ApplicationSurroundings(new MdcCapture(), () -> false, new ApplicationListeners(listeners)));
+                executor.beanName() == null ? null : BorrowedExecutor.find(beans, executor.beanName()));
+        return new Engine(settings, new ApplicationSurroundings(collaborators, listeners));
     }
 
     @Bean

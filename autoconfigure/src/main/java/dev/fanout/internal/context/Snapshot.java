@@ -1,0 +1,49 @@
+package dev.fanout.internal.context;
+
+import dev.fanout.internal.context.Carrier.Undo;
+import dev.fanout.internal.engine.CallContext;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What some carriers captured. Whichever of them throws, on the way in or out, all that were installed are undone. */
+final class Snapshot implements CallContext {
+
+    private final List<Carrier<?>> carriers;
+    private final @Nullable Object[] values;
+
+    Snapshot(List<Carrier<?>> carriers, boolean blocking) {
+        this.carriers = carriers;
+        this.values = new Object[carriers.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = carriers.get(i).capture(blocking);
+        }
+    }
+
+    @Override
+    public void run(Runnable slices) {
+        Undo[] undos = new Undo[values.length];
+        try (Undo all = () -> undo(undos, undos.length - 1)) {
+            for (int i = 0; i < values.length; i++) {
+                undos[i] = install(carriers.get(i), values[i]);
+            }
+            slices.run();
+        }
+    }
+
+    @SuppressWarnings("unchecked") // The value is the one that this carrier captured.
+    private static <V> Undo install(Carrier<V> carrier, @Nullable Object value) {
+        return carrier.install((V) value);
+    }
+
+    private static void undo(Undo[] undos, int last) {
+        if (last >= 0) {
+            try {
+                if (undos[last] != null) {
+                    undos[last].close();
+                }
+            } finally {
+                undo(undos, last - 1);
+            }
+        }
+    }
+}

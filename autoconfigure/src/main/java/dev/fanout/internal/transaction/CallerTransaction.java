@@ -1,0 +1,33 @@
+package dev.fanout.internal.transaction;
+
+import dev.fanout.internal.context.Library;
+import org.springframework.transaction.support.ResourceHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * Whether this thread has a transaction, or holds a resource as if it had. Workers would not see its work, and would
+ * wait for connections while it keeps one.
+ */
+public final class CallerTransaction {
+
+    private CallerTransaction() {}
+
+    public static boolean exists() {
+        return Library.SPRING_TX.isPresent()
+                && (TransactionSynchronizationManager.isActualTransactionActive() || holdsResource());
+    }
+
+    /**
+     * Open-in-view and the {@code SUPPORTS} and {@code NOT_SUPPORTED} scopes bind resources with no transaction, and a
+     * manager without synchronization, such as JMS's or Kafka's, shows its transaction in no other way.
+     */
+    private static boolean holdsResource() {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            if (resource instanceof ResourceHolder holder && !holder.isVoid()) {
+                return true;
+            }
+        }
+        return false;
+    }
+}
