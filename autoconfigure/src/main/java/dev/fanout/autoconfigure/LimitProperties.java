@@ -1,5 +1,6 @@
 package dev.fanout.autoconfigure;
 
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -7,6 +8,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param concurrency Most slices in flight.
  * @param rate Most slice starts, evenly spaced, such as 100/s, 600/m or 5000/h.
+ * @param cluster Whether the limit holds across every instance, through the application's RedissonClient bean.
+ * @param lease How long the permits of a dead instance stay taken. Cluster only. Defaults to 30s.
+ * @param clusterTimeout How long a call waits while Redis is unreachable. Cluster only. Defaults to 10s.
  */
 public record LimitProperties(
-        @Nullable Integer concurrency, @Nullable String rate) {}
+        @Nullable Integer concurrency,
+        @Nullable String rate,
+        @Nullable Boolean cluster,
+        @Nullable Duration lease,
+        @Nullable Duration clusterTimeout) {}

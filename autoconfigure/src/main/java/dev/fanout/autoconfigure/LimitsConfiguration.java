@@ -2,11 +2,10 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.limit.Gates;
-import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
-import dev.fanout.internal.limit.Rate;
 import java.util.HashMap;
 import java.util.Map;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -15,16 +14,12 @@ import org.springframework.context.annotation.Configuration;
 class LimitsConfiguration {
 
     @Bean
-    Gates fanOutSharedLimits(FanOutProperties properties, Engine engine) {
+    Gates fanOutSharedLimits(FanOutProperties properties, Engine engine, ConfigurableBeanFactory beans) {
         Map<String, PermitStore> stores = new HashMap<>();
         properties
                 .limits()
-                .forEach((name, limit) -> stores.put(
-                        name,
-                        new LocalPermitStore(
-                                limit.concurrency() == null ? PermitStore.UNBOUNDED : limit.concurrency(),
-                                limit.rate() == null ? null : Rate.parse(limit.rate()),
-                                engine.timer())));
+                .forEach((name, limit) ->
+                        stores.put(name, new LimitDefinition(name, limit).toStore(beans, engine.timer())));
         return new Gates(stores, engine.timer());
     }
 }

@@ -1,52 +1,58 @@
 package dev.fanout.internal.limit;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.fanout.FanOutException;
 import dev.fanout.SharedLimit;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shared limit's queue. While calls wait, only the first may take a permit, and it goes to the back for its next
- * one, so calls take turns.
+ * One shared limit's queues: one for the store's permits, and one for each permit that nested calls borrow. While
+ * calls wait, only the first may take a permit, and it goes to the back for its next one, so calls take turns.
  *
  * <p>A permit is never set aside for a call that has no thread, since every thread may be blocked on nested work that
  * needs that permit. The first in line is only invited, and if it does not come soon, the invitation passes on and the
- * call may jump the queue when it does come. Calls that borrow an ancestor's permit wait apart from the queue.
+ * call may jump the queue when it does come.
  */
+@SuppressWarnings("NonAtomicVolatileUpdate") // Volatile counters are written under the lock alone.
 public final class Gate implements SharedLimit, PermitStore.Watcher {
 
-    private static final long INVITATION_MILLIS = 5;
+    private static final long INVITATION_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
     private final String name;
     private final PermitStore store;
     private final NestingOrder order;
     private final ScheduledExecutorService timer;
 
+    /** By what their calls wait for: this gate or a lender's permit. None is empty. */
     @GuardedBy("this")
-    private final Set<Turn> queue = new LinkedHashSet<>();
+    private final Map<Object, Set<Turn>> queues = new HashMap<>();
 
     @GuardedBy("this")
-    private final Set<Turn> borrowers = new LinkedHashSet<>();
+    private int queued;
 
     @GuardedBy("this")
     private int inFlight;
 
     @GuardedBy("this")
-    private long invitations;
+    private boolean watchingInvitations;
 
-    @GuardedBy("this")
-    private boolean watchingInvitation;
-
-    /** Null when nobody waits, the turn when one does, and this gate when several do. */
+    /** Null when nobody is queued, the turn when one is, and this gate when several are. */
     private volatile @Nullable Object waiter;
+
+    /** How many calls missed an invitation and have not come since. */
+    private volatile int owed;
 
     Gate(String name, PermitStore store, NestingOrder order, ScheduledExecutorService timer) {
         this.name = name;
@@ -65,62 +71,72 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
      * @throws FanOutException if other calls nest the same limits the other way round
      */
     public Turn join(@Nullable Permit ancestor, Turn.Owner owner) {
-        return new Turn(this, ancestor, owner, ancestor == null ? List.of() : order.enter(ancestor, this));
+        Turn turn = new Turn(this, ancestor, owner);
+        String conflict = ancestor == null ? null : order.enter(turn, sourceFor(turn));
+        if (conflict != null) {
+            throw new FanOutException("A call was refused because " + conflict);
+        }
+        return turn;
     }
 
     @Nullable
     Permit tryAcquire(Turn turn) {
         Permit permit;
         boolean wasBlocked;
+        String conflict = null;
         synchronized (this) {
             if (turn.left) {
                 return null;
             }
             wasBlocked = turn.blocked;
-            Permit lender = lenderFor(turn);
-            permit = lender == null ? acquire(turn) : borrow(turn, lender);
+            Object source = sourceFor(turn);
+            permit = mayTake(turn, source) ? take(turn, source) : null;
+            setOwed(turn, false);
             if (permit == null) {
-                block(turn, lender == null ? queue : borrowers);
+                enqueue(turn, source);
+                // A call that outlives its lender comes to wait for something else than it did when it joined.
+                conflict = turn.ancestor == null ? null : order.enter(turn, source);
             } else {
-                unblock(turn);
+                dequeue(turn);
             }
         }
-        if (permit != null && wasBlocked) {
+        if (conflict != null) {
+            turn.owner.refuse(conflict, new FanOutException("Shared limits are nested in opposite orders"));
+        } else if (permit != null && wasBlocked) {
             turn.owner.wake();
         }
         changed();
         return permit;
     }
 
-    @GuardedBy("this")
-    private @Nullable Permit acquire(Turn turn) {
-        Turn first = first();
-        PermitStore.Lease lease = first == null || first == turn || turn.owed ? store.tryAcquire(false) : null;
-        turn.owed = false;
-        if (lease == null) {
-            return null;
-        }
-        inFlight++;
-        return new Permit(turn, lease, null);
-    }
-
-    @GuardedBy("this")
-    private @Nullable Permit borrow(Turn turn, Permit lender) {
-        PermitStore.Lease lease = lender.lent ? null : store.tryAcquire(true);
-        if (lease == null) {
-            return null;
-        }
-        lender.lent = true;
-        return new Permit(turn, lease, lender);
-    }
-
-    @GuardedBy("this")
-    private @Nullable Permit lenderFor(Turn turn) {
+    /** Returns the permit of the nearest running ancestor on this limit, or else this gate. */
+    private Object sourceFor(Turn turn) {
         Permit permit = turn.ancestor;
         while (permit != null && (permit.turn.gate != this || permit.finished)) {
             permit = permit.outer();
         }
-        return permit != null && isBounded() ? permit : null;
+        return permit != null && isBounded() ? permit : this;
+    }
+
+    @GuardedBy("this")
+    private boolean mayTake(Turn turn, Object source) {
+        Set<Turn> queue = waiter == null ? null : queues.get(source);
+        return queue == null || turn.owed || first(queue) == turn;
+    }
+
+    @GuardedBy("this")
+    private @Nullable Permit take(Turn turn, Object source) {
+        Permit lender = source instanceof Permit permit ? permit : null;
+        PermitStore.Lease lease = lender != null && lender.lent ? null : store.tryAcquire(lender != null);
+        if (lease == null) {
+            return null;
+        }
+        if (lender == null) {
+            inFlight++;
+        } else {
+            lender.lent = true;
+        }
+        return new Permit(turn, lease, lender);
     }
 
     boolean isBounded() {
@@ -147,74 +163,86 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
         changed();
     }
 
-    void leave(Turn turn, List<NestingOrder.Edge> edges) {
+    void leave(Turn turn) {
         synchronized (this) {
             turn.left = true;
-            unblock(turn);
+            setOwed(turn, false);
+            dequeue(turn);
         }
-        order.exit(edges);
+        if (turn.ancestor != null) {
+            order.exit(turn);
+        }
         changed();
     }
 
     @Override
-    public void changed() {
-        if (waiter == null) {
-            return;
-        }
-        readyBorrowers().forEach(turn -> turn.owner.wake());
-        for (Turn turn = invite(); turn != null && !turn.owner.wake(); turn = invite()) {
-            passOver(turn);
-        }
+    public boolean hasWaiters() {
+        return waiter != null || owed > 0;
     }
 
-    private synchronized List<Turn> readyBorrowers() {
-        if (borrowers.isEmpty()) {
-            return List.of();
-        }
-        List<Turn> ready = new ArrayList<>();
-        for (Turn turn : List.copyOf(borrowers)) {
-            Permit lender = lenderFor(turn);
-            if (lender == null || (!lender.lent && store.isReady(true))) {
-                unblock(turn);
-                ready.add(turn);
+    @Override
+    public void changed() {
+        boolean again = true;
+        while (again && waiter != null) {
+            again = false;
+            for (Turn turn : invite()) {
+                if (!turn.owner.wake()) {
+                    passOver(turn);
+                    again = true;
+                }
             }
         }
-        return ready;
     }
 
-    private synchronized @Nullable Turn invite() {
-        Turn first = first();
-        if (first == null || !first.blocked || !store.isReady(false)) {
-            return null;
+    /** Returns the calls to wake, longest waiting first, as they may all be after one start under the rate. */
+    private synchronized List<Turn> invite() {
+        List<Turn> invited = new ArrayList<>();
+        List<Turn> misplaced = new ArrayList<>();
+        queues.forEach((source, queue) -> {
+            Turn first = first(queue);
+            if (source instanceof Permit lender && (lender.finished || !isBounded())) {
+                misplaced.addAll(queue);
+            } else if (first.blocked && isReady(source)) {
+                first.blocked = false;
+                first.invitedAt = System.nanoTime();
+                invited.add(first);
+            }
+        });
+        if (!invited.isEmpty()) {
+            watchInvitations();
         }
-        first.blocked = false;
-        invitations++;
-        if (!watchingInvitation) {
-            watchInvitation();
+        for (Turn turn : misplaced) {
+            dequeue(turn);
+            invited.add(turn);
         }
-        return first;
+        invited.sort(Comparator.comparingLong(turn -> turn.waitingSince));
+        return invited;
+    }
+
+    private boolean isReady(Object source) {
+        return source instanceof Permit lender ? !lender.lent && store.isReady(true) : store.isReady(false);
     }
 
     @GuardedBy("this")
-    private void watchInvitation() {
-        long watched = invitations;
-        watchingInvitation = true;
-        Future<?> unused = timer.schedule(() -> expireInvitation(watched), INVITATION_MILLIS, TimeUnit.MILLISECONDS);
+    private void watchInvitations() {
+        if (!watchingInvitations) {
+            watchingInvitations = true;
+            Future<?> unused = timer.schedule(this::expireInvitations, INVITATION_NANOS, TimeUnit.NANOSECONDS);
+        }
     }
 
-    private void expireInvitation(long watched) {
+    private void expireInvitations() {
         synchronized (this) {
-            watchingInvitation = false;
-            Turn first = first();
-            if (first == null || first.blocked) {
-                return;
+            watchingInvitations = false;
+            long now = System.nanoTime();
+            for (Turn first : queues.values().stream().map(Gate::first).toList()) {
+                if (!first.blocked && now - first.invitedAt < INVITATION_NANOS) {
+                    watchInvitations();
+                } else if (!first.blocked) {
+                    setOwed(first, true);
+                    dequeue(first);
+                }
             }
-            if (invitations != watched) {
-                watchInvitation();
-                return;
-            }
-            first.owed = true;
-            unblock(first);
         }
         changed();
     }
@@ -222,7 +250,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     /** A turn that is blocked again has queued anew since its invitation, and keeps that place. */
     private synchronized void passOver(Turn turn) {
         if (!turn.blocked) {
-            unblock(turn);
+            dequeue(turn);
         }
     }
 
@@ -231,7 +259,8 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
         List<Turn> overdue;
         synchronized (this) {
             long now = System.nanoTime();
-            overdue = Stream.concat(queue.stream(), borrowers.stream())
+            overdue = queues.values().stream()
+                    .flatMap(Set::stream)
                     .filter(turn -> now - turn.waitingSince >= patience.toNanos())
                     .toList();
         }
@@ -241,31 +270,45 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     }
 
     @GuardedBy("this")
-    private void block(Turn turn, Set<Turn> among) {
-        (among == queue ? borrowers : queue).remove(turn);
-        if (among.add(turn)) {
+    private void enqueue(Turn turn, Object source) {
+        if (turn.queuedFor != source) {
+            dequeue(turn);
+            queues.computeIfAbsent(source, key -> new LinkedHashSet<>()).add(turn);
+            turn.queuedFor = source;
             turn.waitingSince = System.nanoTime();
+            waiter = ++queued == 1 ? turn : this;
         }
         turn.blocked = true;
-        publishWaiter();
     }
 
     @GuardedBy("this")
-    private void unblock(Turn turn) {
+    private void dequeue(Turn turn) {
+        Object source = turn.queuedFor;
+        if (source == null) {
+            return;
+        }
+        turn.queuedFor = null;
         turn.blocked = false;
-        if (waiter != null && (queue.remove(turn) || borrowers.remove(turn))) {
-            publishWaiter();
+        Set<Turn> queue = Objects.requireNonNull(queues.get(source));
+        queue.remove(turn);
+        if (queue.isEmpty()) {
+            queues.remove(source);
+        }
+        if (--queued < 2) {
+            waiter = queued == 0 ? null : first(queues.values().iterator().next());
         }
     }
 
     @GuardedBy("this")
-    private void publishWaiter() {
-        waiter = queue.size() > 1 || !borrowers.isEmpty() ? this : first();
+    private void setOwed(Turn turn, boolean isOwed) {
+        if (turn.owed != isOwed) {
+            turn.owed = isOwed;
+            owed += isOwed ? 1 : -1;
+        }
     }
 
-    @GuardedBy("this")
-    private @Nullable Turn first() {
-        return queue.isEmpty() ? null : queue.iterator().next();
+    private static Turn first(Set<Turn> queue) {
+        return queue.iterator().next();
     }
 
     @Override
@@ -290,7 +333,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
 
     @Override
     public synchronized int waiting() {
-        return queue.size() + borrowers.size();
+        return queued;
     }
 
     @Override

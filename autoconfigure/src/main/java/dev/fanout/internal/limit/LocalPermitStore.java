@@ -2,6 +2,7 @@ package dev.fanout.internal.limit;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.github.bucket4j.Bucket;
+import io.github.bucket4j.TimeMeter;
 import io.github.bucket4j.local.SynchronizationStrategy;
 import java.time.Duration;
 import java.util.Objects;
@@ -20,6 +21,7 @@ public final class LocalPermitStore implements PermitStore {
     private static final Duration SLACK = Duration.ofMillis(2);
 
     private final @Nullable Bucket bucket;
+    private final TimeMeter clock;
     private final ScheduledExecutorService timer;
     private final Lease lease = this::release;
 
@@ -40,17 +42,22 @@ public final class LocalPermitStore implements PermitStore {
     private @Nullable Future<?> alarm;
 
     public LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer) {
+        this(concurrency, rate, timer, TimeMeter.SYSTEM_NANOTIME);
+    }
+
+    LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer, TimeMeter clock) {
         this.concurrency = concurrency;
-        this.bucket = rate == null ? null : bucketFor(rate);
+        this.bucket = rate == null ? null : bucketFor(rate, clock);
+        this.clock = clock;
         this.timer = timer;
         this.reusable = rate == null;
     }
 
-    private static Bucket bucketFor(Rate rate) {
+    private static Bucket bucketFor(Rate rate, TimeMeter clock) {
         long tokens = rate.starts() * TOKENS_PER_START;
         long slack = tokens * SLACK.toMillis() / rate.period().toMillis();
         return Bucket.builder()
-                .withNanosecondPrecision()
+                .withCustomTimePrecision(clock)
                 .withSynchronizationStrategy(SynchronizationStrategy.NONE)
                 .addLimit(limit -> limit.capacity(TOKENS_PER_START + slack)
                         .refillGreedy(tokens, rate.period())
@@ -116,7 +123,7 @@ public final class LocalPermitStore implements PermitStore {
         long nanos = Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 2);
         if (nanos > nanosOfPause()) {
             paused = true;
-            pausedUntil = System.nanoTime() + nanos;
+            pausedUntil = clock.currentTimeNanos() + nanos;
             updateReusable();
         }
     }
@@ -136,9 +143,9 @@ public final class LocalPermitStore implements PermitStore {
         Objects.requireNonNull(watcher).changed();
     }
 
-    @GuardedBy("this")
-    private long nanosOfPause() {
-        long left = paused ? pausedUntil - System.nanoTime() : 0;
+    /** Returns what is left of the pause. */
+    public synchronized long nanosOfPause() {
+        long left = paused ? pausedUntil - clock.currentTimeNanos() : 0;
         if (paused && left <= 0) {
             paused = false;
             updateReusable();

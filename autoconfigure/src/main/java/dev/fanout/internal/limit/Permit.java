@@ -14,8 +14,8 @@ public final class Permit {
     /** The ancestor's permit that this one stands on, if it is borrowed. */
     final @Nullable Permit lender;
 
-    // Guarded by the gate's lock.
-    boolean finished;
+    // Written under the gate's lock.
+    volatile boolean finished;
     boolean lent;
 
     /** Written and read by the slice's own thread. */

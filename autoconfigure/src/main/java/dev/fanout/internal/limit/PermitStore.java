@@ -46,6 +46,9 @@ public interface PermitStore {
 
         void changed();
 
+        /** Whether any call still wants to start a slice. A plain read, so it may be asked under a lock. */
+        boolean hasWaiters();
+
         /** Fails the calls that have been waiting for at least {@code patience}. */
         void unavailable(Duration patience, Throwable cause);
     }

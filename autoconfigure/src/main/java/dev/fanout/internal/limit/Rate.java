@@ -10,12 +10,14 @@ public record Rate(long starts, Duration period) {
     private static final Pattern FORM = Pattern.compile("\\s*(\\d{1,7})\\s*/\\s*([smh])\\s*");
     private static final long MAX_STARTS = 1_000_000;
 
+    public static final String FORMS =
+            "a whole number from 1 to " + MAX_STARTS + " and a unit, such as 100/s, 600/m or 5000/h";
+
     public static Rate parse(String text) {
         Matcher matcher = FORM.matcher(text);
         long starts = matcher.matches() ? Long.parseLong(matcher.group(1)) : 0;
         if (starts < 1 || starts > MAX_STARTS) {
-            throw new IllegalArgumentException("a rate is a whole number from 1 to " + MAX_STARTS
-                    + " and a unit, such as 100/s, 600/m or 5000/h, but was '" + text + "'");
+            throw new IllegalArgumentException("a rate is " + FORMS + ", but was '" + text + "'");
         }
         return new Rate(
                 starts,

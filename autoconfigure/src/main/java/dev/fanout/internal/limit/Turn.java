@@ -1,6 +1,5 @@
 package dev.fanout.internal.limit;
 
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** One call's dealings with a {@link Gate}: its place in the queue, and the ancestors that it may borrow from. */
@@ -18,19 +17,22 @@ public final class Turn {
     final Gate gate;
     final @Nullable Permit ancestor;
     final Owner owner;
-    private final List<NestingOrder.Edge> edges;
 
     // Written under the gate's lock.
     volatile boolean blocked;
     boolean owed;
     boolean left;
     long waitingSince;
+    long invitedAt;
 
-    Turn(Gate gate, @Nullable Permit ancestor, Owner owner, List<NestingOrder.Edge> edges) {
+    /** The gate or the lender whose queue it is in. */
+    @Nullable
+    Object queuedFor;
+
+    Turn(Gate gate, @Nullable Permit ancestor, Owner owner) {
         this.gate = gate;
         this.ancestor = ancestor;
         this.owner = owner;
-        this.edges = edges;
     }
 
     /** Returns a permit, or null after queueing the call for a wake-up. */
@@ -45,6 +47,6 @@ public final class Turn {
 
     /** Called once, when the call ends. Permits that it still holds stay valid. */
     public void leave() {
-        gate.leave(this, edges);
+        gate.leave(this);
     }
 }

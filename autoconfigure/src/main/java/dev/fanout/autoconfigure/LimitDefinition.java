@@ -1,0 +1,115 @@
+package dev.fanout.autoconfigure;
+
+import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.limit.LocalPermitStore;
+import dev.fanout.internal.limit.PermitStore;
+import dev.fanout.internal.limit.Rate;
+import dev.fanout.internal.redis.ClusterLimit;
+import dev.fanout.internal.redis.RedisPermitStore;
+import java.time.Duration;
+import java.util.concurrent.ScheduledExecutorService;
+import org.jspecify.annotations.Nullable;
+import org.redisson.api.RedissonClient;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Checks one entry of {@code fanout.limits}, and makes its store. */
+record LimitDefinition(String name, LimitProperties properties) {
+
+    private static final Duration DEFAULT_LEASE = Duration.ofSeconds(30);
+    private static final Duration DEFAULT_CLUSTER_TIMEOUT = Duration.ofSeconds(10);
+    private static final Duration SHORTEST = Duration.ofMillis(100);
+    private static final Duration LONGEST = Duration.ofDays(1);
+
+    PermitStore toStore(ConfigurableBeanFactory beans, ScheduledExecutorService timer) {
+        if (properties.concurrency() == null && properties.rate() == null) {
+            throw new MisuseException(
+                    "The shared limit fanout.limits." + name + " has neither a concurrency nor a rate.",
+                    "set " + property("concurrency") + " (such as 20), " + property("rate")
+                            + " (such as 100/s) or both");
+        }
+        Duration lease = clusterOnly("lease", properties.lease(), DEFAULT_LEASE);
+        Duration timeout = clusterOnly("cluster-timeout", properties.clusterTimeout(), DEFAULT_CLUSTER_TIMEOUT);
+        if (!Boolean.TRUE.equals(properties.cluster())) {
+            return new LocalPermitStore(concurrency(), rate(), timer);
+        }
+        ClusterLimit limit = new ClusterLimit(name, concurrency(), rate(), lease, timeout);
+        if (!ClassUtils.isPresent("org.redisson.api.RedissonClient", beans.getBeanClassLoader())) {
+            throw invalid(
+                    "cluster",
+                    true,
+                    "Redisson is not on the class path",
+                    "add org.redisson:redisson-spring-boot-starter (4.x for Spring Boot 4, 3.52 for Spring Boot 3.5)");
+        }
+        return OnRedisson.store(limit, beans, timer, this);
+    }
+
+    private int concurrency() {
+        Integer concurrency = properties.concurrency();
+        if (concurrency != null && concurrency < 1) {
+            throw invalid(
+                    "concurrency", concurrency, "that would let nothing run", "give a whole number of at least 1");
+        }
+        return concurrency == null ? PermitStore.UNBOUNDED : concurrency;
+    }
+
+    private @Nullable Rate rate() {
+        String rate = properties.rate();
+        try {
+            return rate == null ? null : Rate.parse(rate);
+        } catch (IllegalArgumentException malformed) {
+            throw invalid("rate", rate, "that is not a rate", "give " + Rate.FORMS);
+        }
+    }
+
+    /** An explicit {@code cluster: false} lets a profile switch a cluster limit off and leave the rest as it is. */
+    private Duration clusterOnly(String key, @Nullable Duration value, Duration fallback) {
+        if (value == null) {
+            return fallback;
+        }
+        String shown = value.toNanosPart() == 0 ? value.toSeconds() + "s" : value.toMillis() + "ms";
+        if (properties.cluster() == null) {
+            throw invalid(
+                    key,
+                    shown,
+                    "that applies only to a cluster limit",
+                    "set " + property("cluster") + " to true, or remove " + property(key));
+        }
+        if (value.compareTo(SHORTEST) < 0 || value.compareTo(LONGEST) > 0) {
+            throw invalid(key, shown, "that is out of range", "give a duration from 100ms to 24h, such as 30s");
+        }
+        return value;
+    }
+
+    private MisuseException invalid(String key, @Nullable Object value, String cause, String action) {
+        return new MisuseException(property(key) + " is '" + value + "', but " + cause + ".", action);
+    }
+
+    private String property(String key) {
+        return "fanout.limits." + name + "." + key;
+    }
+
+    /** A class of its own, so that nothing loads Redisson unless a limit needs it. */
+    private static final class OnRedisson {
+
+        static PermitStore store(
+                ClusterLimit limit,
+                ConfigurableBeanFactory beans,
+                ScheduledExecutorService timer,
+                LimitDefinition definition) {
+            ObjectProvider<RedissonClient> clients = beans.getBeanProvider(RedissonClient.class);
+            RedissonClient client = clients.getIfUnique();
+            if (client != null) {
+                return new RedisPermitStore(client, limit, timer);
+            }
+            throw clients.stream().findAny().isPresent()
+                    ? definition.invalid("cluster", true, "there are several RedissonClient beans", "mark one @Primary")
+                    : definition.invalid(
+                            "cluster",
+                            true,
+                            "there is no RedissonClient bean",
+                            "define one, or add org.redisson:redisson-spring-boot-starter, which does");
+        }
+    }
+}
