@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.fanout.FailurePolicy;
+import dev.fanout.FanOutException;
 import dev.fanout.Outcome;
 import dev.fanout.Progress;
 import dev.fanout.internal.limit.Gate;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -67,6 +69,9 @@ final class Call implements RunningCall, Turn.Owner {
     @GuardedBy("this")
     private boolean ending;
 
+    @GuardedBy("this")
+    private boolean stoppedByFailure;
+
     // Written under the lock.
     private volatile int running;
     private volatile int threads;
@@ -117,10 +122,15 @@ final class Call implements RunningCall, Turn.Owner {
         turn = gate == null ? null : gate.join(lineage.permit(), this);
         audience = Audience.of(this, engine.listenersFor(this));
         audience.callStarted();
-        engine.register(this);
-        Duration timeout = job.spec().timeout();
-        if (timeout != null) {
-            deadline = schedule(() -> timeOut("its timeout of " + Verdict.format(timeout), mayInterrupt()), timeout);
+        try {
+            engine.register(this);
+            Duration timeout = job.spec().timeout();
+            if (timeout != null) {
+                deadline =
+                        schedule(() -> timeOut("its timeout of " + Verdict.format(timeout), mayInterrupt()), timeout);
+            }
+        } catch (OutOfMemoryError noTimerThread) {
+            abort(Threads.NONE_CREATED, noTimerThread);
         }
     }
 
@@ -203,8 +213,12 @@ final class Call implements RunningCall, Turn.Owner {
     /** Records a slice as failed or cancelled, unless it already has an outcome. {@code own} is not interrupted. */
     void fail(Page page, long slice, Outcome.State state, Throwable error, Slot own) {
         boolean isFailure = state == Outcome.State.FAILED;
-        boolean stops = isFailure && !job.goesOnAfter(error);
+        FanOutException runaway = lineage.runaway().get();
+        if (isFailure && runaway != null && job.goesOnAfter(error)) {
+            verdict.halt(Verdict.Halt.RUNAWAY, "", runaway);
+        }
         boolean recorded;
+        boolean stops;
         synchronized (this) {
             recorded = page.record(slice, new Page.Unsuccessful(state, error));
             if (recorded) {
@@ -214,7 +228,10 @@ final class Call implements RunningCall, Turn.Owner {
             if (recorded && isFailure) {
                 verdict.addFailure(page.index(slice), error);
             }
+            // Only the first failure stops the call, so that a slice is not interrupted again as it cleans up.
+            stops = isFailure && !stoppedByFailure && (runaway != null || !job.goesOnAfter(error));
             if (stops) {
+                stoppedByFailure = true;
                 source.close();
             }
         }
@@ -222,7 +239,7 @@ final class Call implements RunningCall, Turn.Owner {
             stopped(job.policy() == FailurePolicy.CANCEL, own);
         }
         if (recorded) {
-            verdict.logSkipped();
+            verdict.logForgone();
             audience.sliceFinished(page.index(slice), state, error);
         } else if (isFailure && !(page.cell(slice) instanceof Page.Unsuccessful first && first.error() == error)) {
             verdict.addLateFailure(page.index(slice), error);
@@ -277,6 +294,7 @@ final class Call implements RunningCall, Turn.Owner {
     /** The caller has lost interest. Running slices go on, unless they are subscriptions. */
     void cancel() {
         if (!over && halt(Verdict.Halt.CANCELLED, "", null)) {
+            verdict.logForgone();
             openSlots().forEach(Slot::dispose);
             stopped(false, null);
         }
@@ -387,6 +405,10 @@ final class Call implements RunningCall, Turn.Owner {
 
     Future<?> schedule(Runnable task, Duration delay) {
         return engine.timer().schedule(task, TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+    }
+
+    Executor reporters() {
+        return engine.reporters();
     }
 
     synchronized List<Slot> openSlots() {

@@ -141,7 +141,9 @@ final class Dispatcher {
             dequeue(nested);
             return () -> threads.startStandIn(() -> standIn(nested), refusal -> standInRefused(nested, refusal));
         }
-        if (searching >= wanted || busy + searching >= settings.maxThreads()) {
+        // A worker in a borrowed executor's queue counts as searching, yet may be waiting for an idle one's thread.
+        boolean enough = searching >= wanted && !(borrowed && wanted > 0 && !idle.isEmpty());
+        if (enough || busy + searching >= settings.maxThreads()) {
             return null;
         }
         searching++;
@@ -173,7 +175,7 @@ final class Dispatcher {
     }
 
     private void standInRefused(Seat seat, Throwable refusal) {
-        seat.call.refuse(noThread(false), refusal);
+        seat.call.refuse(Threads.NONE_CREATED, refusal);
         dismiss(seat);
     }
 
@@ -184,27 +186,27 @@ final class Dispatcher {
         offer(seat);
     }
 
-    /** Fails the calls that this leaves with no thread. One that gave its thread up waits for a busy worker. */
+    /** Fails the calls that this leaves with no thread. */
     private void workerRefused(Throwable refusal) {
         List<Seat> stranded = new ArrayList<>();
         synchronized (this) {
             if (--searching == 0) {
                 for (Seat seat : queue) {
-                    boolean expectsThread = seat.call.running() > 0 || (seat.served && busy > 0);
-                    if (!expectsThread && !(borrowed && seat.call.lineage.level() > 0)) {
+                    if (!expectsThread(seat)) {
                         stranded.add(seat);
                     }
                 }
                 stranded.forEach(this::dequeue);
             }
         }
-        stranded.forEach(seat -> seat.call.refuse(noThread(borrowed), refusal));
+        stranded.forEach(seat -> seat.call.refuse(borrowed ? Threads.NONE_LENT : Threads.NONE_CREATED, refusal));
     }
 
-    private static String noThread(boolean borrowed) {
-        return borrowed
-                ? "the executor named by fanout.executor.bean-name rejected it; give that executor more threads or a queue"
-                : "no thread could be created for it; lower fanout.executor.max-threads, or raise the system's limit";
+    /** A call that gave its thread up can wait for a busy worker, unless that worker may be waiting for it. */
+    @GuardedBy("this")
+    private boolean expectsThread(Seat seat) {
+        boolean nested = seat.call.lineage.level() > 0;
+        return seat.call.running() > 0 || (nested ? isFull() : seat.served && busy > 0);
     }
 
     int fewestRunningAmongStarved() {

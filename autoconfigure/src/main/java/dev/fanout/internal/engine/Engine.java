@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
@@ -44,9 +45,13 @@ public final class Engine {
     private volatile Phase phase = Phase.OPEN;
 
     public Engine(ExecutorSettings settings, Surroundings surroundings) {
+        this(settings, surroundings, new Threads(settings));
+    }
+
+    Engine(ExecutorSettings settings, Surroundings surroundings, Threads threads) {
         this.settings = settings;
         this.surroundings = surroundings;
-        this.threads = new Threads(settings);
+        this.threads = threads;
         this.dispatcher = new Dispatcher(settings, threads);
         this.calls = new RunningCalls(threads.timer());
     }
@@ -87,21 +92,19 @@ public final class Engine {
 
     /** Starts a job whose slices complete later. Completing the returned future by any means cancels the call. */
     public CompletableFuture<@Nullable Object> start(Job job, Origin origin) {
-        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        Call call = newCall(job, origin, placeAsync(job, origin.lineage()), false);
-        if (call.placement == Placement.CALLER) {
-            complete(result, argument -> attend(call, false));
-            return result;
+        try {
+            Call call = newCall(job, origin, placeAsync(job, origin.lineage()), false);
+            return call.placement == Placement.CALLER
+                    ? CompletableFuture.<@Nullable Object>completedFuture(attend(call, false))
+                    : futureOf(call);
+        } catch (Throwable failure) {
+            return CompletableFuture.failedFuture(failure);
         }
-        launch(
-                call,
-                null,
-                () -> threads.offTimer(() -> {
-                    if (result.isDone()) {
-                        call.verdict.halt(Verdict.Halt.CANCELLED, "", null);
-                    }
-                    complete(result, argument -> call.conclude(false));
-                }));
+    }
+
+    private CompletableFuture<@Nullable Object> futureOf(Call call) {
+        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+        launch(call, null, () -> threads.offTimer(() -> Lane.completing(call, () -> complete(result, call))));
         CompletableFuture<?> unused = result.handle((value, failure) -> {
             call.cancel();
             return null;
@@ -110,11 +113,17 @@ public final class Engine {
         return result;
     }
 
-    private static void complete(CompletableFuture<@Nullable Object> result, Job.Body conclusion) {
+    private static void complete(CompletableFuture<@Nullable Object> result, Call call) {
+        boolean cancelled = result.isDone();
+        if (cancelled) {
+            call.verdict.halt(Verdict.Halt.CANCELLED, "", null);
+        }
         try {
-            result.complete(conclusion.run(null));
+            result.complete(call.conclude(false));
         } catch (Throwable failure) {
-            result.completeExceptionally(failure);
+            if (!result.completeExceptionally(failure) && !cancelled) {
+                call.verdict.logUndelivered(failure);
+            }
         }
     }
 
@@ -232,6 +241,13 @@ public final class Engine {
         }
     }
 
+    /** For a context that failed to start, and so is never stopped. Spring infers it as the destroy method. */
+    public void close() {
+        if (phase != Phase.CLOSED) {
+            shutDown(() -> {});
+        }
+    }
+
     /** Undoes {@link #shutDown}, for a context that is started again. */
     public void resume() {
         threads.resume();
@@ -261,6 +277,10 @@ public final class Engine {
 
     public List<RunningCall> runningCalls() {
         return List.copyOf(calls.snapshot());
+    }
+
+    Executor reporters() {
+        return threads.reporters();
     }
 
     long nextId() {

@@ -5,6 +5,7 @@ import dev.fanout.FanOut;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -28,8 +29,7 @@ final class FailureLog {
     @GuardedBy("this")
     private long count;
 
-    @GuardedBy("this")
-    private int lateCount;
+    private final AtomicLong lateCount = new AtomicLong();
 
     FailureLog(CallName name) {
         this.name = name;
@@ -48,13 +48,17 @@ final class FailureLog {
     }
 
     void logNow(long index, Throwable failure) {
-        synchronized (this) {
-            if (lateCount == MAX_LOGGED) {
-                return;
-            }
-            lateCount++;
+        long late = lateCount.incrementAndGet();
+        if (late <= MAX_LOGGED) {
+            log(new Entry(OptionalLong.of(index), failure));
+        } else if (late == MAX_LOGGED + 1) {
+            logger.warn(
+                    "More slices of {} failed after their time was up; only the first {} are logged", name, MAX_LOGGED);
         }
-        log(new Entry(OptionalLong.of(index), failure));
+    }
+
+    void logOfCallNow(Throwable failure) {
+        log(new Entry(OptionalLong.empty(), failure));
     }
 
     /** Logs the slices' exceptions so far. */

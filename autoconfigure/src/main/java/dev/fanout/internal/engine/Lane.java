@@ -1,7 +1,7 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.internal.limit.Permit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,13 +18,30 @@ final class Lane {
     private boolean arrived;
     private boolean left;
 
-    Lane(Call call, Slot slot) {
+    Lane(Call call, @Nullable Slot slot) {
         this.call = call;
         this.slot = slot;
     }
 
     static @Nullable Lane current() {
         return CURRENT.get();
+    }
+
+    /**
+     * Completes a call's future. If the call is nested, so are those that its continuations make, even on a thread
+     * that is not ours: the enclosing slice may be joining them.
+     */
+    static void completing(Call call, Runnable completion) {
+        if (call.lineage.level() == 0 || CURRENT.get() != null) {
+            completion.run();
+            return;
+        }
+        CURRENT.set(new Lane(call, null));
+        try {
+            completion.run();
+        } finally {
+            CURRENT.remove();
+        }
     }
 
     /** Never throws. */
@@ -85,12 +102,12 @@ final class Lane {
     /** Returns the lineage of a call that this lane's thread makes now. */
     Lineage nestedLineage() {
         Lineage own = call.lineage;
-        int step = call.placement.onExecutor() ? 1 : 0;
-        Permit permit = left || slot == null ? null : slot.permit();
+        Slot enclosing = left ? null : slot;
+        Permit permit = enclosing == null ? null : enclosing.permit();
         return new Lineage(
-                own.level() + step,
-                left || slot == null ? own.depth() : own.depth() + step,
+                own.level() + (call.placement.onExecutor() ? 1 : 0),
+                own.depth() + (enclosing == null ? 0 : 1),
                 permit == null ? own.permit() : permit.inherit(),
-                own.depth() == 0 && left ? new AtomicBoolean() : own.runaway());
+                own.depth() == 0 && left ? new AtomicReference<>() : own.runaway());
     }
 }

@@ -204,11 +204,15 @@ final class Slot {
 
     private void fail(Page current, Throwable error) {
         boolean gaveUp = recalled && Verdict.isInterruption(error);
-        if (error instanceof InterruptedException && !gaveUp && !call.mayInterrupt() && job.goesOnAfter(error)) {
+        if (!gaveUp && isOnCaller() && job.goesOnAfter(error) && Verdict.tookInterrupt(error)) {
             // The slice took an interrupt that was meant for the caller, whose thread this is.
             Thread.currentThread().interrupt();
         }
         call.fail(current, slice, gaveUp ? Outcome.State.CANCELLED : Outcome.State.FAILED, error, this);
+    }
+
+    private synchronized boolean isOnCaller() {
+        return call.placement == Placement.CALLER && thread == Thread.currentThread();
     }
 
     private void releasePermit() {
@@ -263,13 +267,18 @@ final class Slot {
 
     /** Tells the slice that {@code expired} was timing to give up, unless it has already ended. */
     void interrupt(SliceTimer expired) {
+        boolean isPending;
         synchronized (this) {
             if (expired.isStopped()) {
                 return;
             }
             interruptThread();
+            // Read now: once the lock is released, what is pending may be the slot's next slice.
+            isPending = pending != null;
         }
-        cancelSubscription();
+        if (isPending) {
+            cancelSubscription();
+        }
     }
 
     /** Ends the slice if it is a subscription, and leaves any other alone. */

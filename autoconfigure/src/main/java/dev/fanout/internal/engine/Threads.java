@@ -22,21 +22,33 @@ import org.jspecify.annotations.Nullable;
  */
 final class Threads {
 
+    static final String NONE_CREATED =
+            "no thread could be created for it; lower fanout.executor.max-threads, or raise the system's limit";
+    static final String NONE_LENT =
+            "the executor named by fanout.executor.bean-name rejected it; give that executor more threads or a queue";
+
     private static final Duration RESTING_KEEP_ALIVE = Duration.ofMillis(5);
     private static final Duration HELPER_KEEP_ALIVE = Duration.ofSeconds(30);
     private static final int MAX_COURIERS = 16;
 
     private final ExecutorSettings settings;
+    private final ThreadFactory system;
     private final Set<Thread> platformThreads = ConcurrentHashMap.newKeySet();
     private final ThreadFactory workers;
     private final ScheduledThreadPoolExecutor timer;
     private final ThreadPoolExecutor standIns;
     private final ThreadPoolExecutor couriers;
+    private final ThreadPoolExecutor reporters;
     private final ThreadPoolExecutor submitter;
     private volatile @Nullable Thread timerThread;
 
     Threads(ExecutorSettings settings) {
+        this(settings, task -> new Thread(null, task, "", 0, false));
+    }
+
+    Threads(ExecutorSettings settings, ThreadFactory system) {
         this.settings = settings;
+        this.system = system;
         this.workers =
                 settings.virtual() ? virtual(settings.threadNamePrefix()) : platform(settings.threadNamePrefix());
         ThreadFactory timers = platform("FanoutTimer-");
@@ -45,6 +57,7 @@ final class Threads {
         this.standIns =
                 new ThreadPoolExecutor(0, Integer.MAX_VALUE, 1, TimeUnit.SECONDS, new SynchronousQueue<>(), workers);
         this.couriers = queueing(MAX_COURIERS, "FanoutCourier-");
+        this.reporters = queueing(MAX_COURIERS, "FanoutReporter-");
         this.submitter = queueing(1, "FanoutSubmitter-");
         keepAlive(HELPER_KEEP_ALIVE);
     }
@@ -62,7 +75,8 @@ final class Threads {
                 platformThreads.add(Thread.currentThread());
                 task.run();
             };
-            Thread thread = new Thread(null, tracked, prefix + number.incrementAndGet(), 0, false);
+            Thread thread = system.newThread(tracked);
+            thread.setName(prefix + number.incrementAndGet());
             thread.setDaemon(true);
             thread.setPriority(Thread.NORM_PRIORITY);
             thread.setContextClassLoader(Threads.class.getClassLoader());
@@ -110,6 +124,11 @@ final class Threads {
         return timer;
     }
 
+    /** Apart from the couriers, so that a slow progress consumer cannot make a timeout late. */
+    Executor reporters() {
+        return reporters;
+    }
+
     /** Runs a task that may reach user code here, unless that would hold up every timeout. */
     void offTimer(Runnable task) {
         if (Thread.currentThread() == timerThread) {
@@ -135,7 +154,7 @@ final class Threads {
     }
 
     private void keepAlive(Duration idle) {
-        for (ThreadPoolExecutor pool : List.of(timer, standIns, couriers, submitter)) {
+        for (ThreadPoolExecutor pool : List.of(timer, standIns, couriers, reporters, submitter)) {
             pool.setKeepAliveTime(idle.toNanos(), TimeUnit.NANOSECONDS);
             pool.allowCoreThreadTimeOut(true);
         }

@@ -12,6 +12,9 @@ import java.nio.channels.ClosedByInterruptException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers what went wrong in a call, decides what its caller gets, and logs whatever that leaves out. */
@@ -21,6 +24,7 @@ final class Verdict {
     enum Halt {
         NONE,
         INPUT_FAILED,
+        RUNAWAY,
         ABORTED,
         TIMED_OUT,
         SATISFIED,
@@ -79,11 +83,20 @@ final class Verdict {
         log.logNow(index, failure);
     }
 
-    /** Under {@code SKIP} a failure's fate is known at once, and a long call should not sit on it. */
-    void logSkipped() {
-        if (job.policy() == FailurePolicy.SKIP) {
+    /** Logs the failures that are certain never to be thrown, as a call that is long or never ends would sit on them. */
+    void logForgone() {
+        if (forgoesFailures()) {
             log.flushExceptions();
         }
+    }
+
+    private synchronized boolean forgoesFailures() {
+        return halt == Halt.CANCELLED || (job.policy() == FailurePolicy.SKIP && halt != Halt.RUNAWAY);
+    }
+
+    /** Logs what {@link #deliver} threw, if the caller turned away at that very moment. */
+    void logUndelivered(Throwable failure) {
+        log.logOfCallNow(failure);
     }
 
     synchronized void halt(Halt halt, String reason, @Nullable Throwable cause) {
@@ -158,7 +171,7 @@ final class Verdict {
         String name = job.name().signature();
         return switch (halt) {
             case NONE -> throwsChosen ? chosen : collected(report);
-            case INPUT_FAILED -> haltCause;
+            case INPUT_FAILED, RUNAWAY -> haltCause;
             case ABORTED ->
                 haltCause instanceof Error error && !(error instanceof OutOfMemoryError)
                         ? error
@@ -201,6 +214,16 @@ final class Verdict {
             cause = cause.getCause();
         }
         return false;
+    }
+
+    /** Whether a slice took an interrupt from its own thread, as opposed to hearing of another thread's. */
+    static boolean tookInterrupt(Throwable error) {
+        return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
+                .limit(MAX_CAUSES)
+                .takeWhile(cause -> !(cause instanceof ExecutionException
+                        || cause instanceof CompletionException
+                        || cause instanceof FanOutException))
+                .anyMatch(InterruptedException.class::isInstance);
     }
 
     static String format(Duration duration) {
