@@ -1,0 +1,207 @@
+package dev.fanout.engine;
+
+import static dev.fanout.FailurePolicy.CANCEL;
+import static dev.fanout.FailurePolicy.COLLECT;
+import static dev.fanout.FailurePolicy.SKIP;
+import static dev.fanout.Outcome.State.FAILED;
+import static dev.fanout.Outcome.State.SUCCEEDED;
+import static dev.fanout.engine.Fixtures.app;
+import static dev.fanout.engine.Fixtures.in;
+import static dev.fanout.engine.Fixtures.untilInterrupted;
+import static dev.fanout.engine.Fixtures.upTo;
+import static dev.fanout.testing.Apps.eventually;
+import static dev.fanout.testing.Latches.await;
+import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
+import static dev.fanout.testing.Latches.meet;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import dev.fanout.FanOut;
+import dev.fanout.FanOutException;
+import dev.fanout.FanOutReport;
+import dev.fanout.Outcome;
+import dev.fanout.testing.Warnings;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.util.SerializationUtils;
+
+@Timeout(60)
+class FailureTests {
+
+    @RegisterExtension
+    final Warnings warnings = new Warnings();
+
+    @Test
+    void aFloodOfSkippedFailuresIsLoggedAsTenAndACount() {
+        in(app(), (fanOut, engine) -> {
+            assertThat(fanOut.limited(4).onFailure(SKIP).map(upTo(1_000), FailureTests::fail))
+                    .isEmpty();
+            assertThat(warnings.exceptions()).hasSize(10);
+            assertThat(warnings.messages()).hasSize(11).last().asString().contains("1000 slices", "first 10");
+        });
+    }
+
+    @Test
+    void stopLogsABoundedNumberOfTheFailuresThatItDoesNotThrow() {
+        CountDownLatch all = new CountDownLatch(30);
+        in(app(), (fanOut, engine) -> {
+            Throwable thrown = catchThrowable(() -> fanOut.parallel().map(upTo(30), item -> {
+                meet(all);
+                throw new IOException("at " + item);
+            }));
+            assertThat(thrown).hasMessage("at 0");
+            assertThat(warnings.exceptions()).hasSizeBetween(9, 10).doesNotContain(thrown);
+            assertThat(warnings.messages()).last().asString().contains("30 slices");
+        });
+    }
+
+    @Test
+    void aSkippedFailureIsLoggedWhileTheCallStillRuns() {
+        in(
+                app(),
+                (fanOut, engine) -> assertThat(fanOut.series()
+                                .onFailure(SKIP)
+                                .map(
+                                        upTo(2),
+                                        item -> item == 0
+                                                ? fail(item)
+                                                : warnings.exceptions().size()))
+                        .containsExactly(1));
+    }
+
+    @Test
+    void anErrorOutranksCollectedFailuresWhichAreThenLogged() {
+        LinkageError error = new LinkageError();
+        in(app(), (fanOut, engine) -> {
+            assertThatThrownBy(() -> fanOut.series().onFailure(COLLECT).map(upTo(3), item -> {
+                        if (item == 1) {
+                            throw error;
+                        }
+                        return fail(item);
+                    }))
+                    .isSameAs(error);
+            assertThat(warnings.exceptions()).singleElement().isInstanceOf(IOException.class);
+        });
+    }
+
+    @Test
+    void cancelInterruptsASliceOnceHoweverManyOthersFail() {
+        CountDownLatch all = new CountDownLatch(3);
+        CountDownLatch cleaningUp = new CountDownLatch(1);
+        AtomicBoolean cleanedUp = new AtomicBoolean();
+        in(app(), (fanOut, engine) -> {
+            assertThatThrownBy(() -> fanOut.parallel().onFailure(CANCEL).forEach(upTo(3), item -> {
+                        all.countDown();
+                        if (item == 0) {
+                            assertThatThrownBy(Fixtures::untilInterrupted).isInstanceOf(InterruptedException.class);
+                            cleaningUp.countDown();
+                            eventually(() -> assertThat(
+                                            engine.runningCalls().get(0).running())
+                                    .isOne());
+                            cleanedUp.set(!Thread.currentThread().isInterrupted());
+                        } else {
+                            awaitIgnoringInterrupts(item == 1 ? all : cleaningUp);
+                            fail(item);
+                        }
+                    }))
+                    .isInstanceOf(IOException.class);
+            assertThat(cleanedUp).isTrue();
+        });
+    }
+
+    @Test
+    void aSliceThatGivesUpWhenCancelledIsNoFailureToLog() {
+        CountDownLatch running = new CountDownLatch(1);
+        in(app(), (fanOut, engine) -> {
+            assertThatThrownBy(() -> fanOut.parallel().onFailure(CANCEL).map(upTo(2), item -> {
+                        if (item == 0) {
+                            running.countDown();
+                            return untilInterrupted();
+                        }
+                        await(running);
+                        return fail(item);
+                    }))
+                    .isInstanceOf(IOException.class);
+            assertThat(warnings.messages()).isEmpty();
+        });
+    }
+
+    @Test
+    void aFutureFailsWithTheSlicesOwnExceptionHoweverItArrived() {
+        IllegalStateException failure = new IllegalStateException();
+        Supplier<Integer> throwing = () -> {
+            throw failure;
+        };
+        List<FanOut.Task<Integer, CompletionStage<Integer>, RuntimeException>> tasks = List.of(
+                item -> CompletableFuture.completedFuture(throwing.get()),
+                item -> CompletableFuture.failedFuture(failure),
+                item -> CompletableFuture.supplyAsync(throwing, Fixtures.ELSEWHERE));
+        in(app(), (fanOut, engine) -> {
+            for (var task : tasks) {
+                assertThat(fanOut.parallel()
+                                .mapAsync(upTo(1), task)
+                                .handle((value, thrown) -> thrown)
+                                .join())
+                        .isSameAs(failure);
+            }
+        });
+    }
+
+    @Test
+    void aLazyInputWithNoResultsReportsExactCountsAndTheFirstThousandFailures() {
+        in(app(), (fanOut, engine) -> {
+            FanOutReport report = catchThrowableOfType(
+                            FanOutException.class,
+                            () -> fanOut.limited(4).onFailure(COLLECT).forEach(upTo(3_000).stream(), item -> {
+                                if (item % 2 == 1) {
+                                    fail(item);
+                                }
+                            }))
+                    .report();
+            assertThat(report.counts()).isEqualTo(Map.of(SUCCEEDED, 1_500L, FAILED, 1_500L));
+            assertThat(report.outcomes().stream().map(Outcome::index).toList())
+                    .isEqualTo(upTo(1_000).stream().map(n -> 2L * n + 1).toList());
+        });
+    }
+
+    @Test
+    void itemsAndResultsStayOutOfMessagesLogsAndSerializedExceptions() {
+        List<String> items = List.of("secret-good", "secret-bad");
+        FanOut.Task<String, String, Exception> task = item -> item.endsWith("bad") ? "" + fail(item) : item;
+        in(app(), (fanOut, engine) -> {
+            assertThat(fanOut.parallel().onFailure(SKIP).map(items, task)).hasSize(1);
+            assertThat(warnings.messages()).singleElement().asString().doesNotContain("secret");
+            Duration moment = Duration.ofMillis(20);
+            for (Throwable thrown : List.of(
+                    catchThrowable(() -> fanOut.parallel().onFailure(COLLECT).map(items, task)),
+                    catchThrowable(() -> fanOut.parallel().timeout(moment).map(items, item -> untilInterrupted())),
+                    catchThrowable(
+                            () -> fanOut.parallel().sliceTimeout(moment).map(items, item -> untilInterrupted())))) {
+                FanOutReport report = ((FanOutException) thrown).report();
+                assertThat(thrown + " " + report + report.outcomes()).doesNotContain("secret");
+                assertThat(new String(SerializationUtils.serialize(thrown), StandardCharsets.ISO_8859_1))
+                        .doesNotContain("secret");
+                FanOutException copy = SerializationUtils.clone((FanOutException) thrown);
+                assertThat(copy.report().counts()).isEqualTo(report.counts());
+                assertThat(copy.report().outcomes()).isEmpty();
+            }
+        });
+    }
+
+    private static int fail(Object item) throws IOException {
+        throw new IOException();
+    }
+}
