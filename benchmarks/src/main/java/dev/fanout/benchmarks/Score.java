@@ -1,0 +1,26 @@
+package dev.fanout.benchmarks;
+
+import java.util.List;
+
+/**
+ * What was measured for one contender. NaN stands for a figure that was not taken, and spreads to ratios made from it.
+ *
+ * @param samples costs, so less is better: nanoseconds a call, or megabytes of heap
+ */
+record Score(List<Double> samples, double bytesAnItem, double p99Nanos) {
+
+    static final Score NONE = of(List.of(Double.NaN));
+
+    static Score of(List<Double> samples) {
+        return new Score(samples, Double.NaN, Double.NaN);
+    }
+
+    static double median(List<Double> values) {
+        List<Double> sorted = values.stream().sorted().toList();
+        return (sorted.get((sorted.size() - 1) / 2) + sorted.get(sorted.size() / 2)) / 2;
+    }
+
+    double cost() {
+        return median(samples);
+    }
+}

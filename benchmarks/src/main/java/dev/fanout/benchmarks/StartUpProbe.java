@@ -1,0 +1,61 @@
+package dev.fanout.benchmarks;
+
+import dev.fanout.benchmarks.Contender.Role;
+import java.io.File;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.ComponentScan;
+import org.springframework.util.Assert;
+
+/** Times an application of generated services from the JVM's start until it is ready, with the starter or on Boot alone. */
+final class StartUpProbe implements Probe {
+
+    @Override
+    public Score measure(Workload workload, Contender contender, Load load, Settings settings) throws Exception {
+        int annotated = load.size() / 20;
+        String classPath =
+                Library.classPath(contender.role() == Role.FANOUT ? Library.STARTER : Library.BOOT, List.of())
+                        + File.pathSeparator
+                        + GeneratedServices.compile(load.size(), annotated);
+        List<String> options = List.of(
+                "-Dload.limit=" + load.limit(), "-Dproxies=" + (contender.role() == Role.FANOUT ? annotated : 0));
+        List<Double> nanos = new ArrayList<>();
+        for (int i = 0; i < settings.effort().samples(5); i++) {
+            nanos.add(Long.parseLong(ChildJvm.run(options, classPath, Application.class)
+                            .requireSuccess()
+                            .lastLine())
+                    * 1e6);
+        }
+        return Score.of(nanos);
+    }
+
+    /** Prints its start-up time in milliseconds, once it has checked that its services are proxied as they should be. */
+    @EnableAutoConfiguration
+    @ComponentScan(GeneratedServices.PACKAGE)
+    static class Application {
+
+        public static void main(String[] args) throws Exception {
+            long millis;
+            try (ConfigurableApplicationContext application = SpringApplication.run(Application.class)) {
+                millis = ManagementFactory.getRuntimeMXBean().getUptime();
+                Collection<Mapper> services =
+                        application.getBeansOfType(Mapper.class).values();
+                long proxies = services.stream().filter(AopUtils::isAopProxy).count();
+                Assert.state(
+                        !services.isEmpty() && proxies == Long.getLong("proxies"),
+                        proxies + " of " + services.size() + " services are proxied");
+                ItemType type = ItemType.INTEGER;
+                for (Mapper service : services) {
+                    Assert.state(service.map(type.items(3), type.task()).equals(type.results(3)), "Wrong results");
+                }
+            }
+            System.out.println(millis);
+        }
+    }
+}
