@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * The settings for a fan-out, and the operations that run it. A plan is immutable, so it can be kept and shared.
  *
  * <p>A {@code Collection} is read once, at the call. A {@code Stream} or any other {@code Iterable} is pulled as slots
- * free up, on the calling thread, and a stream is closed afterwards. With no items the task is never called.
+ * free up, on the calling thread, and a stream is closed afterwards; {@code toMap} and {@code mapAsync} read it whole
+ * first. With no items the task is never called.
  */
 public interface Plan {
 

@@ -6,7 +6,6 @@ import dev.fanout.Plan;
 import dev.fanout.SeriesPlan;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.context.ContextCapture;
-import dev.fanout.internal.context.MdcCapture;
 import dev.fanout.internal.engine.CallContext;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.ExecutorSettings;
@@ -17,6 +16,7 @@ import dev.fanout.internal.limit.Gates;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
+import dev.fanout.internal.transaction.CallerTransaction;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,7 +53,7 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
                 builder.virtual,
                 builder.sequential,
                 null);
-        this.engine = new Engine(settings, new Alone(new MdcCapture(), List.copyOf(builder.listeners)));
+        this.engine = new Engine(settings, new Alone(new ContextCapture(), List.copyOf(builder.listeners)));
         Map<String, PermitStore> stores = new HashMap<>();
         builder.limits.forEach((name, store) -> stores.put(name, store.apply(engine.timer())));
         this.gates = new Gates(stores, engine.timer());
@@ -95,7 +95,7 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
 
         @Override
         public boolean inTransaction() {
-            return false;
+            return CallerTransaction.exists();
         }
 
         @Override
@@ -162,6 +162,11 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
         /** Defines a shared limit on slices in flight. */
         public Builder sharedLimit(String name, int concurrency) {
             return sharedLimit(name, concurrency, (Rate) null);
+        }
+
+        /** Defines a shared limit on slice starts, with a rate such as {@code 100/s}. */
+        public Builder sharedLimit(String name, String rate) {
+            return sharedLimit(name, Integer.MAX_VALUE, rate);
         }
 
         /** Defines a shared limit on slices in flight and on their starts, with a rate such as {@code 100/s}. */

@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import dev.fanout.Outcome;
 import dev.fanout.internal.slice.Several;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
@@ -11,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Delivery {
 
-    /** What {@link #poll()} gives instead of an element. */
-    public enum Gap {
+    /** What the consumer can do next. */
+    public enum Status {
+        /** {@link #take()} an element. */
+        READY,
         /** Wait for the next change. */
         NOT_YET,
         /** The call is over: {@link #conclude()} it. */
@@ -27,8 +30,12 @@ public final class Delivery {
     private final AtomicBoolean concluded = new AtomicBoolean();
     private volatile boolean cancelled;
 
+    /** The first slice of which nothing has been delivered. */
     private long next;
+
+    /** The slice before that one, while it has elements left from {@link #position} on. */
     private @Nullable Several current;
+
     private int position;
 
     Delivery(Call call) {
@@ -37,30 +44,24 @@ public final class Delivery {
         this.window = call.placement == Placement.CALLER ? 1 : (long) WINDOW_PER_SLOT * call.limit();
     }
 
-    /** Returns the next element or a {@link Gap}. */
-    public @Nullable Object poll() {
-        while (current == null || position == current.size()) {
-            current = null;
+    /** Feeds the call, and passes over the slices that have nothing to deliver. */
+    public Status poll() {
+        while (current == null) {
             boolean fed = feeder.feed(next + window);
             boolean over = call.isOver();
             Page page = call.ledger.page(next);
             Object cell = page == null ? null : page.cell(next);
-            if (page == null || cell == null || stopsAt(cell)) {
+            if (cell == null || stopsAt(cell)) {
                 if (over || !fed || Thread.currentThread().isInterrupted()) {
-                    return over ? Gap.END : Gap.NOT_YET;
+                    return over ? Status.END : Status.NOT_YET;
                 }
-            } else if (cell instanceof Page.Unsuccessful) {
+            } else if (cell instanceof Page.Unsuccessful || (cell instanceof Several several && several.size() == 0)) {
                 call.ledger.retire(next++);
             } else {
-                Object kept = take(page, cell);
-                if (!(kept instanceof Several several)) {
-                    return kept;
-                }
-                current = several;
-                position = 0;
+                break;
             }
         }
-        return current.get(position++);
+        return Status.READY;
     }
 
     private boolean stopsAt(Object cell) {
@@ -70,7 +71,21 @@ public final class Delivery {
                         && call.job.goesOnAfter(slice.error()));
     }
 
-    private @Nullable Object take(Page page, Object cell) {
+    /** Returns the element that {@link #poll()} has just found. */
+    public @Nullable Object take() {
+        Object kept = current != null ? current : takeSlice();
+        if (!(kept instanceof Several several)) {
+            return kept;
+        }
+        Object element = several.get(position);
+        position = position + 1 < several.size() ? position + 1 : 0;
+        current = position == 0 ? null : several;
+        return element;
+    }
+
+    private @Nullable Object takeSlice() {
+        Page page = Objects.requireNonNull(call.ledger.page(next));
+        Object cell = Objects.requireNonNull(page.cell(next));
         page.forgetValue(next);
         call.ledger.retire(next++);
         if (call.placement != Placement.CALLER) {

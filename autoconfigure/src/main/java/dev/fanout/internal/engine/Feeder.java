@@ -70,7 +70,8 @@ final class Feeder {
         Iterator<?> iterator = items != null ? items : input.items().iterator();
         items = iterator;
         try {
-            while (batch.size() < input.batchSize() && !done) {
+            // A slow input must not keep a call that has stopped, or timed out, waiting for a full batch.
+            while (batch.size() < input.batchSize() && !done && !call.source.isExhausted()) {
                 if (iterator.hasNext()) {
                     batch.add(iterator.next());
                 } else {

@@ -80,7 +80,8 @@ final class LazyLedger implements Ledger {
     private void account(long slice, Page page, Tally tally, NavigableMap<Long, Page> earliest) {
         Outcome.State state = Page.stateOf(page.cell(slice));
         tally.add(state);
-        if (state != Outcome.State.SUCCEEDED && !keepsResults) {
+        boolean isAmongEarliest = earliest.size() < MAX_REPORTED || slice < earliest.lastKey();
+        if (state != Outcome.State.SUCCEEDED && !keepsResults && isAmongEarliest) {
             earliest.put(slice, page);
             if (earliest.size() > MAX_REPORTED) {
                 earliest.pollLastEntry();

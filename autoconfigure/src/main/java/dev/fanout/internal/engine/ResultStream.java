@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.util.Objects;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.concurrent.CancellationException;
@@ -42,15 +43,24 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
             return false;
         }
         try {
-            Started running = started;
-            Object element = next(running != null ? running : start());
-            if (element == Delivery.Gap.END) {
+            Started running = Objects.requireNonNullElseGet(started, this::start);
+            if (!awaitElement(running)) {
                 return false;
             }
-            action.accept(element);
+            action.accept(running.delivery().take());
             return true;
         } finally {
             Reference.reachabilityFence(this);
+        }
+    }
+
+    /** A terminal operation that has thrown will not read on, so the slices ahead of it need not start. */
+    @Override
+    public void forEachRemaining(Consumer<? super @Nullable Object> action) {
+        try {
+            super.forEachRemaining(action);
+        } finally {
+            close();
         }
     }
 
@@ -68,18 +78,21 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
         return running;
     }
 
-    private @Nullable Object next(Started running) {
+    /** Returns false at the end of the results, and throws if they end early. */
+    private boolean awaitElement(Started running) {
         Caller caller = running.caller();
         while (true) {
             checkOpen();
-            Object element = caller.noticeInterrupt()
-                    ? gapOf(running.call())
-                    : running.delivery().poll();
-            if (element == Delivery.Gap.END) {
+            if (caller.noticeInterrupt()) {
+                endInterrupted(running);
+                return false;
+            }
+            Delivery.Status status = running.delivery().poll();
+            if (status == Delivery.Status.END) {
                 end(running);
             }
-            if (element != Delivery.Gap.NOT_YET) {
-                return element;
+            if (status != Delivery.Status.NOT_YET) {
+                return status == Delivery.Status.READY;
             }
             if (!Thread.currentThread().isInterrupted()) {
                 caller.await();
@@ -87,8 +100,18 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
         }
     }
 
-    private static Delivery.Gap gapOf(Call call) {
-        return call.isOver() ? Delivery.Gap.END : Delivery.Gap.NOT_YET;
+    private void endInterrupted(Started running) {
+        // A call that is already over takes no notice of the interrupt, but its reader is about to miss results.
+        running.call().verdict.halt(Verdict.Halt.INTERRUPTED, "", null);
+        while (!running.call().isOver()) {
+            running.caller().await();
+            running.caller().noticeInterrupt();
+        }
+        try {
+            end(running);
+        } finally {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private void end(Started running) {

@@ -2,8 +2,12 @@ package dev.fanout.internal.fluent;
 
 import dev.fanout.FanOut;
 import dev.fanout.internal.engine.CallName;
+import dev.fanout.internal.engine.CallSpec;
+import dev.fanout.internal.engine.Job;
+import dev.fanout.internal.slice.Input;
+import dev.fanout.internal.slice.Joiner;
 
-/** A plan's operations, as messages and tags name them. */
+/** A plan's operations: what messages and tags call each, and what it asks of the engine. */
 enum Operation {
     MAP("map"),
     FOR_EACH("forEach"),
@@ -24,7 +28,13 @@ enum Operation {
         this.callName = new CallName(FanOut.class.getName(), method, "FanOut." + method);
     }
 
-    CallName callName() {
-        return callName;
+    Job job(CallSpec spec, Input input, Job.Body body, Joiner joiner) {
+        Job.Completion completion = this == MAP_ASYNC ? Job.Completion.STAGE : Job.Completion.RETURN;
+        Job.Goal goal = switch (this) {
+            case SETTLE -> Job.Goal.REPORT;
+            case FIRST -> Job.Goal.FIRST_SUCCESS;
+            default -> Job.Goal.RESULTS;
+        };
+        return new Job(callName, spec, input, body, completion, joiner, goal);
     }
 }

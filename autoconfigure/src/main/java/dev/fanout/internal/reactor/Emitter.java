@@ -18,7 +18,6 @@ final class Emitter {
     private volatile @Nullable Delivery delivery;
 
     // Touched only while draining.
-    private @Nullable Object polled;
     private boolean requested;
     private boolean done;
 
@@ -46,21 +45,17 @@ final class Emitter {
         }
     }
 
-    /** Looks one element past the demand, since the end and a failure need none. */
+    /** Polls even once the demand is spent, since the end and a failure need none. */
     private void emit(Delivery results) {
         requested |= sink.requestedFromDownstream() > 0;
         while (requested && !done && !sink.isCancelled()) {
-            Object next = polled != null ? polled : results.poll();
-            polled = null;
-            if (next == Delivery.Gap.END) {
+            Delivery.Status status = results.poll();
+            if (status == Delivery.Status.END) {
                 finish(results);
-            } else if (next == Delivery.Gap.NOT_YET) {
-                return;
-            } else if (sink.requestedFromDownstream() == 0) {
-                polled = next;
-                return;
+            } else if (status == Delivery.Status.READY && sink.requestedFromDownstream() > 0) {
+                sink.next(Objects.requireNonNull(results.take()));
             } else {
-                sink.next(Objects.requireNonNull(next));
+                return;
             }
         }
     }

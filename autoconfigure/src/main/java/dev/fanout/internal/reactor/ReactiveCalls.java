@@ -4,9 +4,11 @@ import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.Job;
 import dev.fanout.internal.engine.Lineage;
 import dev.fanout.internal.engine.Origin;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.context.ContextView;
@@ -60,15 +62,24 @@ public final class ReactiveCalls {
 
     private static Job subscribing(Job job, ContextView context) {
         Job.Body body = argument -> {
-            Object publisher = job.body().run(argument);
-            Mono<?> slice = publisher instanceof Flux<?> flux ? flux.collectList() : (Mono<?>) publisher;
             Lineage lineage = Lineage.current();
-            return slice == null
-                    ? null
-                    : slice.contextWrite(own -> own.putAll(context).put(Lineage.class, lineage))
-                            .toFuture();
+            return resultOf(job.body(), argument)
+                    .contextWrite(own -> own.putAll(context).put(Lineage.class, lineage))
+                    .toFuture();
         };
         return new Job(
                 job.name(), job.spec(), job.input(), body, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+    }
+
+    /** Every slice ends as a subscription does, so that the subscriber never runs on a thread that holds a slot. */
+    private static Mono<?> resultOf(Job.Body method, @Nullable Object argument) {
+        try {
+            Object publisher = method.run(argument);
+            return publisher instanceof Flux<?> flux
+                    ? flux.collectList()
+                    : Objects.requireNonNullElse((Mono<?>) publisher, Mono.empty());
+        } catch (Throwable thrown) {
+            return Mono.error(thrown);
+        }
     }
 }

@@ -74,7 +74,7 @@ final class ItemsParameter {
     /** Reads the whole argument, once. */
     Column read(@Nullable Object argument) {
         if (argument == null) {
-            return Column.of(new Object[0], Packer.LIST);
+            return Column.of(new Object[0], (items, from, to) -> null);
         }
         if (type.isArray()) {
             return Column.ofArray(argument);

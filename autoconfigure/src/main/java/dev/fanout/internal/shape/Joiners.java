@@ -5,13 +5,19 @@ import dev.fanout.Merger;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Joiner;
 import java.lang.reflect.Array;
+import java.lang.reflect.Method;
+import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.Future;
 import java.util.function.Function;
+import java.util.stream.BaseStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
@@ -24,6 +30,19 @@ public final class Joiners {
 
     /** Returns the joiner of a type that needs no merger, or null. {@code method} names it in messages. */
     public static @Nullable Joiner builtIn(ResultShape result, Object method) {
+        Joiner joiner = byType(result, method);
+        if (joiner != null
+                && result.value().getType() instanceof TypeVariable<?> variable
+                && variable.getGenericDeclaration() instanceof Method) {
+            throw new Misuse(
+                    "each caller chooses its result type " + variable.getName()
+                            + ", so there is no telling what to join the results into",
+                    "return a " + result.value().toClass().getSimpleName() + ", or name a Merger with merger = ...");
+        }
+        return joiner;
+    }
+
+    private static @Nullable Joiner byType(ResultShape result, Object method) {
         Class<?> type = result.value().toClass();
         if (result.isVoid()) {
             return Joiner.NOTHING;
@@ -51,6 +70,26 @@ public final class Joiners {
         return result.isMap() ? kept -> uniteMaps(result.value(), kept, method) : null;
     }
 
+    /** Names the nearest type that can be joined, for one that cannot. */
+    public static String joinableFormOf(ResolvableType value) {
+        Class<?> type = value.toClass();
+        if (Future.class.isAssignableFrom(type) || CompletionStage.class.isAssignableFrom(type)) {
+            return "a CompletableFuture of a List";
+        }
+        if (type.getName().endsWith("Publisher")) {
+            return "a Flux";
+        }
+        if (BaseStream.class.isAssignableFrom(type) || Iterator.class.isAssignableFrom(type)) {
+            return "a Stream";
+        }
+        if (Map.class.isAssignableFrom(type)) {
+            return "a Map";
+        }
+        return Iterable.class.isAssignableFrom(type) || type == Object.class
+                ? "a List"
+                : "List<" + Types.shortName(value) + ">";
+    }
+
     /** Returns a joiner that folds the results with {@code merger}, whose class says what it merges. */
     @SuppressWarnings("unchecked")
     public static Joiner merging(ResultShape result, Merger<?> merger, Object method) {
@@ -60,11 +99,19 @@ public final class Joiners {
             Object merged = null;
             for (Object value : kept) {
                 if (value != null) {
-                    merged = merged == null ? value : fold.merge(merged, value);
+                    merged = merged == null ? value : checkMerged(fold.merge(merged, value), method);
                 }
             }
-            return merged != null || kept.length > 0 ? merged : resultOfNoSlices(result, merger, method);
+            return kept.length > 0 ? merged : resultOfNoSlices(result, merger, method);
         };
+    }
+
+    private static Object checkMerged(@Nullable Object merged, Object method) {
+        if (merged == null) {
+            throw new IllegalStateException("The merger of " + method + " returned null, which would lose the results"
+                    + " so far. Return a value that covers both of its arguments.");
+        }
+        return merged;
     }
 
     private static void checkFits(ResultShape result, Class<?> merger) {
@@ -74,15 +121,22 @@ public final class Joiners {
                     "it names a merger, but returns " + value + ", which has no values to merge", "remove the merger");
         }
         Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
-        Class<?> merged = ResolvableType.forClass(Merger.class, merger).resolveGeneric(0);
+        ResolvableType merged = ResolvableType.forClass(Merger.class, merger).getGeneric(0);
         boolean fits = merger == Merger.Sum.class
                 ? boxed == Integer.class || boxed == Long.class
-                : merged == null || merged.isAssignableFrom(boxed);
+                : merged.toClass().isAssignableFrom(boxed) && genericsAgree(merged, result.value());
         if (!fits) {
             throw new Misuse(
                     "its merger " + merger.getSimpleName() + " cannot merge " + value + " values",
                     "name a Merger<" + (result.value().toClass().isPrimitive() ? boxed.getSimpleName() : value) + ">");
         }
+    }
+
+    private static boolean genericsAgree(ResolvableType merged, ResolvableType value) {
+        return !merged.hasGenerics()
+                || merged.hasUnresolvableGenerics()
+                || value.hasUnresolvableGenerics()
+                || merged.isAssignableFrom(value);
     }
 
     /** Every slice was skipped, so there is nothing to merge. */
@@ -94,7 +148,7 @@ public final class Joiners {
         if (type.isPrimitive()) {
             throw new FanOutException("No slice of " + method + " succeeded, so it has no " + type + " to return");
         }
-        Joiner builtIn = builtIn(result, method);
+        Joiner builtIn = byType(result, method);
         if (builtIn != null) {
             return builtIn.join(new Object[0]);
         }

@@ -10,6 +10,10 @@ import org.springframework.core.ResolvableType;
  */
 public record ResultShape(Arrival arrival, ResolvableType value) {
 
+    public ResultShape {
+        value = Types.withErasedComponent(value);
+    }
+
     public enum Arrival {
         VALUE,
         STREAM,

@@ -45,7 +45,8 @@ public final class Splitter {
         MethodParameter previous = null;
         for (MethodParameter parameter : new AnnotatedMethod(method).getMethodParameters()) {
             int position = parameter.getParameterIndex();
-            ResolvableType type = ResolvableType.forMethodParameter(method, position, targetClass);
+            ResolvableType type =
+                    Types.withErasedComponent(ResolvableType.forMethodParameter(method, position, targetClass));
             boolean isMarked = parameter.hasParameterAnnotation(Items.class);
             if (parameter.hasParameterAnnotation(Previous.class)) {
                 if (previous != null || isMarked) {
@@ -121,7 +122,8 @@ public final class Splitter {
         return switch (first.mayRepeatItems() ? repeats : Repeats.KEEP) {
             case KEEP -> Slices.of(column, batchSize);
             case GROUP -> Slices.withRepeatsTogether(column, batchSize);
-            case DROP -> Slices.withoutRepeats(column, batchSize);
+            // Rows that agree only in their first column are not repeats.
+            case DROP -> items.length == 1 ? Slices.withoutRepeats(column, batchSize) : Slices.of(column, batchSize);
         };
     }
 

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Joins results that hold elements. A slice's only element is kept bare, which lets its container die young; any other
- * number of elements is kept as {@link Several}.
+ * number of elements is kept as {@link Several}. So is a lone null, since a bare one is a result that has been delivered.
  */
 public final class Concatenation implements Joiner {
 
@@ -34,14 +34,14 @@ public final class Concatenation implements Joiner {
     @Override
     public @Nullable Object keep(@Nullable Object result) {
         // Testing for the class first spares the common case a scan of its interfaces.
-        if (result instanceof ArrayList<?> list && list.size() == 1) {
+        if (result instanceof ArrayList<?> list && list.size() == 1 && list.get(0) != null) {
             return list.get(0);
         }
         if (result == null) {
             return Several.NULL;
         }
         @Nullable Object[] elements = elementsOf(result);
-        return elements.length == 1 ? elements[0] : new Several(elements);
+        return elements.length == 1 && elements[0] != null ? elements[0] : new Several(elements);
     }
 
     /** Reads an {@code Iterable}, or reads and closes a {@code Stream}. */
@@ -59,7 +59,7 @@ public final class Concatenation implements Joiner {
 
     @Override
     public @Nullable Object restore(@Nullable Object kept) {
-        if (kept == Several.NULL) {
+        if (kept == null || kept == Several.NULL) {
             return null;
         }
         return sliceResult.apply(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept});

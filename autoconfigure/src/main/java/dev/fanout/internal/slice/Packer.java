@@ -1,7 +1,6 @@
 package dev.fanout.internal.slice;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,12 +13,9 @@ public interface Packer {
 
     /** An {@link ArrayList} of the slice's items. */
     Packer LIST = (items, from, to) -> {
-        if (to - from > 1) {
-            return new ArrayList<>(Arrays.asList(Arrays.copyOfRange(items, from, to)));
-        }
-        List<@Nullable Object> list = new ArrayList<>(1);
-        if (to > from) {
-            list.add(items[from]);
+        List<@Nullable Object> list = new ArrayList<>(to - from);
+        for (int i = from; i < to; i++) {
+            list.add(items[i]);
         }
         return list;
     };

@@ -2,7 +2,7 @@ package dev.fanout.internal.slice;
 
 import org.jspecify.annotations.Nullable;
 
-/** The elements of a slice's result, where there is not exactly one. No user's value can be taken for it. */
+/** The elements of a slice's result, where they cannot be kept bare. No user's value can be taken for it. */
 public final class Several {
 
     /** A null result. */
