@@ -1,0 +1,100 @@
+package dev.fanout.shapes;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import dev.fanout.FailurePolicy;
+import dev.fanout.FanOutException;
+import dev.fanout.Limited;
+import dev.fanout.Outcome;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BiConsumer;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.LoggerFactory;
+
+@Timeout(300)
+class ConstantMemoryTests {
+
+    @Test
+    void tenMillionLazyItemsFitIn64MegabytesWhetherTheySucceedOrFail(@TempDir Path directory) throws Exception {
+        Path output = directory.resolve("output.txt");
+        Process child = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xmx64m",
+                        "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+ExitOnOutOfMemoryError",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Importer.class.getName())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
+        try {
+            int exitCode = child.waitFor();
+
+            assertThat(Files.readAllLines(output))
+                    .contains(
+                            "STOP saw 10000000",
+                            "SKIP saw 10000000",
+                            "COLLECT saw 10000000",
+                            "COLLECT reported 1000000 failed, with 1000 outcomes up to index 9990")
+                    .as("the log is bounded too")
+                    .hasSizeLessThan(200);
+            assertThat(exitCode).isZero();
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+
+    static class Importer {
+
+        public static void main(String[] arguments) {
+            ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.WARN);
+            App app = new App(Importer.class);
+            Importer importer = app.bean(Importer.class);
+            run("STOP", importer::succeed);
+            run("SKIP", importer::skip);
+            run("COLLECT", importer::collect);
+            app.close();
+        }
+
+        private static void run(String policy, BiConsumer<Stream<Long>, LongAdder> method) {
+            LongAdder seen = new LongAdder();
+            try {
+                method.accept(LongStream.range(0, 10_000_000).boxed(), seen);
+            } catch (FanOutException failure) {
+                List<Outcome<Object, Object>> outcomes = failure.report().outcomes();
+                System.out.println(policy + " reported " + failure.report() + ", with " + outcomes.size()
+                        + " outcomes up to index "
+                        + outcomes.get(outcomes.size() - 1).index());
+            }
+            System.out.println(policy + " saw " + seen);
+        }
+
+        @Limited(value = 64, batchSize = 10)
+        void succeed(Stream<Long> ids, LongAdder seen) {
+            seen.add(ids.count());
+        }
+
+        @Limited(value = 64, batchSize = 10, onFailure = FailurePolicy.SKIP)
+        void skip(Stream<Long> ids, LongAdder seen) {
+            seen.add(ids.count());
+            throw new Boom("skipped");
+        }
+
+        @Limited(value = 64, batchSize = 10, onFailure = FailurePolicy.COLLECT)
+        void collect(Stream<Long> ids, LongAdder seen) {
+            seen.add(ids.count());
+            throw new Boom("collected");
+        }
+    }
+}
