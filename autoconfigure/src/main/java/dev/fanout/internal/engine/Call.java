@@ -246,9 +246,8 @@ final class Call implements RunningCall, Turn.Owner {
         }
     }
 
-    /** Says that a slice has really ended and holds nothing that another could need. */
-    void finished(long slice) {
-        source.finished(slice);
+    /** Tells the feeder or the consumer that a slice has really ended. A subscriber may run here, and block. */
+    void announce(long slice) {
         if (paced) {
             if (!streaming) {
                 ledger.retire(slice);

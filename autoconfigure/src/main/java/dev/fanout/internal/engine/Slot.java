@@ -131,6 +131,7 @@ final class Slot {
             error = thrown;
         }
         settle(current, result, error);
+        call.announce(slice);
         return true;
     }
 
@@ -164,6 +165,7 @@ final class Slot {
         } finally {
             releasePermit();
             call.free(this);
+            call.announce(slice);
         }
     }
 
@@ -179,7 +181,7 @@ final class Slot {
         } else {
             succeed(current, result);
         }
-        call.finished(slice);
+        call.source.finished(slice);
     }
 
     private void succeed(Page current, @Nullable Object result) {
