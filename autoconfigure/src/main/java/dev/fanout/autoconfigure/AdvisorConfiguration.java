@@ -1,43 +1,85 @@
 package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.aop.FanOutAdvisor;
+import dev.fanout.internal.aop.FanOutPostProcessor;
+import dev.fanout.internal.aop.MethodFinder;
 import dev.fanout.internal.aop.MethodPlans;
 import dev.fanout.internal.aop.Planner;
+import dev.fanout.internal.aop.PointcutRule;
 import dev.fanout.internal.aop.StartUpCheck;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.limit.Gates;
+import java.util.ArrayList;
+import java.util.List;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.aop.framework.ProxyConfig;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotationMetadata;
 import org.springframework.util.function.SingletonSupplier;
 
-/** The advisor is created among the bean post-processors, so it asks for the engine and the limits only when needed. */
+/**
+ * These beans are created among the post-processors, too early for any other bean to be processed. So they read their
+ * properties from the environment, and ask for the engine and the limits only when needed.
+ */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+@Import(AdvisorConfiguration.AutoProxying.class)
 class AdvisorConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     MethodPlans fanOutMethodPlans(
             ConfigurableListableBeanFactory beans, Environment environment, ObjectProvider<Gates> gates) {
-        return new MethodPlans(new Planner(beans, environment::resolveRequiredPlaceholders, gates::getObject));
+        List<PointcutRule> rules = new ArrayList<>();
+        Binder.get(environment)
+                .bind("fanout.methods", Bindable.mapOf(String.class, MethodProperties.class))
+                .ifBound(methods -> methods.forEach((name, method) -> rules.add(method.toRule(name))));
+        return new MethodPlans(
+                new MethodFinder(rules),
+                new Planner(beans, environment::resolveRequiredPlaceholders, gates::getObject));
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    FanOutAdvisor fanOutAdvisor(MethodPlans plans, ObjectProvider<Engine> engine, Environment environment) {
+    FanOutAdvisor fanOutAdvisor(MethodPlans plans, BeanFactory beans, Environment environment) {
         return new FanOutAdvisor(
                 plans,
-                SingletonSupplier.of(engine::getObject),
-                environment.getProperty("fanout.order", int.class, 1000));
+                SingletonSupplier.of(() -> beans.getBean(Engine.class)),
+                environment.getProperty("fanout.order", int.class, 1000),
+                () -> beans.getBean(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME, ProxyConfig.class)
+                        .isProxyTargetClass());
     }
 
     @Bean
-    StartUpCheck fanOutStartUpCheck(ConfigurableListableBeanFactory beans, MethodPlans plans) {
-        return new StartUpCheck(beans, plans);
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    StartUpCheck fanOutStartUpCheck(ConfigurableListableBeanFactory beans, MethodPlans plans, FanOutAdvisor advisor) {
+        return new StartUpCheck(beans, plans, advisor);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static FanOutPostProcessor fanOutPostProcessor(FanOutAdvisor advisor, StartUpCheck check) {
+        return new FanOutPostProcessor(advisor, check);
+    }
+
+    /** As Spring's own {@code @Enable} annotations do, so that ours work with {@code spring.aop.auto=false}. */
+    static class AutoProxying implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
     }
 }

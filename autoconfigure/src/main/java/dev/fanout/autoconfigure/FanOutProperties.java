@@ -12,10 +12,12 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param sequential Whether to run the slices one by one on the caller's thread, for tests and debugging.
  * @param executor The executor that runs slices.
  * @param limits Limits held across all callers and methods, by name.
+ * @param methods Methods that fan out without an annotation, by a name of your choice.
  */
 @ConfigurationProperties(prefix = "fanout", ignoreUnknownFields = false)
 public record FanOutProperties(
         @DefaultValue("1000") int order,
         @DefaultValue("false") boolean sequential,
         @DefaultValue @NestedConfigurationProperty ExecutorProperties executor,
-        @DefaultValue Map<String, LimitProperties> limits) {}
+        @DefaultValue Map<String, LimitProperties> limits,
+        @DefaultValue Map<String, MethodProperties> methods) {}

@@ -9,7 +9,8 @@ import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.engine.Mode;
 import dev.fanout.internal.shape.Misuse;
 import java.lang.annotation.Annotation;
-import java.lang.reflect.Method;
+import java.lang.reflect.AnnotatedElement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -17,7 +18,6 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
-import org.springframework.core.annotation.RepeatableContainers;
 
 /** What a user wrote for a method, with placeholders unresolved. Empty text means not given. */
 public record Declaration(
@@ -33,20 +33,37 @@ public record Declaration(
         String key,
         int perKey) {
 
-    static final Map<Class<? extends Annotation>, Mode> ANNOTATIONS =
+    private static final String[] LIMIT = {"value", "limit", "limitString"};
+    private static final Map<Class<? extends Annotation>, Mode> ANNOTATIONS =
             Map.of(Series.class, Mode.SERIES, Parallel.class, Mode.PARALLEL, Limited.class, Mode.LIMITED);
 
-    /** Returns the annotations on the method or, failing that, on the nearest method that it overrides. */
-    static List<MergedAnnotation<Annotation>> annotationsOn(Method method) {
-        List<MergedAnnotation<Annotation>> found =
-                MergedAnnotations.from(
-                                method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY, RepeatableContainers.none())
-                        .stream()
-                        .filter(annotation -> ANNOTATIONS.containsKey(annotation.getType()))
-                        .toList();
-        return found.stream()
-                .filter(each -> each.getAggregateIndex() == found.get(0).getAggregateIndex())
-                .toList();
+    /** Returns our annotations on one declaration of a method, whether direct or on another annotation. */
+    static List<MergedAnnotation<Annotation>> annotationsOn(AnnotatedElement element) {
+        List<MergedAnnotation<Annotation>> found = new ArrayList<>();
+        for (MergedAnnotation<Annotation> annotation : MergedAnnotations.from(element)) {
+            if (ANNOTATIONS.containsKey(annotation.getType())) {
+                found.add(annotation);
+            }
+        }
+        return found;
+    }
+
+    static boolean isOrCarriesOurs(Class<?> annotationType) {
+        return ANNOTATIONS.containsKey(annotationType)
+                || !annotationsOn(annotationType).isEmpty();
+    }
+
+    /** Returns an annotation as messages show it. */
+    static String label(MergedAnnotation<?> annotation) {
+        String name = "@" + annotation.getType().getSimpleName();
+        if (annotation.getType() != Limited.class) {
+            return name;
+        }
+        String attribute = Stream.of(LIMIT)
+                .filter(annotation::hasNonDefaultValue)
+                .findFirst()
+                .orElse(LIMIT[0]);
+        return name + "(" + textOf(annotation, attribute) + ")";
     }
 
     static Declaration of(MergedAnnotation<?> annotation) {
@@ -54,7 +71,7 @@ public record Declaration(
         Class<?> merger = annotation.getClass("merger");
         return new Declaration(
                 mode,
-                mode == Mode.LIMITED ? oneOf(annotation, "value", "limit", "limitString") : "",
+                mode == Mode.LIMITED ? oneOf(annotation, LIMIT) : "",
                 oneOf(annotation, "batchSize", "batchSizeString"),
                 annotation.getEnum("onFailure", FailurePolicy.class),
                 annotation.getString("timeout"),
@@ -82,10 +99,5 @@ public record Declaration(
 
     private static String textOf(MergedAnnotation<?> annotation, String attribute) {
         return annotation.getValue(attribute).orElseThrow().toString();
-    }
-
-    @Override
-    public String toString() {
-        return "@" + mode.label() + (mode == Mode.LIMITED ? "(" + limit + ")" : "");
     }
 }

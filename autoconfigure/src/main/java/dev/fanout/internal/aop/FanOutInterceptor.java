@@ -4,12 +4,15 @@ import dev.fanout.FailurePolicy;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.Job;
 import dev.fanout.internal.reactor.ReactiveCalls;
+import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.Relay;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -28,18 +31,52 @@ final class FanOutInterceptor implements MethodInterceptor {
     }
 
     @Override
-    public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
-        MethodPlan plan = plans.planFor(
-                invocation.getMethod(),
-                Objects.requireNonNull(invocation.getThis()).getClass());
+    public @Nullable Object invoke(MethodInvocation call) throws Throwable {
+        Object target = Objects.requireNonNull(call.getThis());
+        FanOutMethod method = Objects.requireNonNull(
+                plans.finder().methodsOf(target.getClass()).find(call.getMethod()));
+        MethodPlan plan;
+        Route route;
+        try {
+            plan = plans.planOf(method);
+            route = routeOf(call, target, method, plan);
+        } catch (Misuse misuse) {
+            // Only a call that is made before the start-up check gets here.
+            throw method.refusal(misuse, method.beanName);
+        }
+        if (route.fansOutFurtherIn()) {
+            return call.proceed();
+        }
+        if (route.wholeCall().isEmpty()) {
+            return fanOut(call, plan, route);
+        }
+        List<Object> chain = new ArrayList<>(route.wholeCall().size() + 1);
+        chain.addAll(route.wholeCall());
+        chain.add((MethodInterceptor) advised -> fanOut(advised, plan, route));
+        return SpringInternals.invoke(call, call.getArguments(), chain);
+    }
+
+    @SuppressWarnings("ReferenceEquality") // A proxy keeps one chain for a method until its advice changes.
+    private Route routeOf(MethodInvocation call, Object target, FanOutMethod method, MethodPlan plan) {
+        List<?> chain = SpringInternals.chainOf(call);
+        Route route = method.lastRoute;
+        if (route == null || route.chain() != chain) {
+            route = Route.of(chain, this, target, method.method(), plan);
+            method.lastRoute = route;
+        }
+        return route;
+    }
+
+    private @Nullable Object fanOut(MethodInvocation call, MethodPlan plan, Route route) throws Throwable {
         ResultShape.Arrival arrival = plan.result().arrival();
         Splitter splitter = plan.splitter();
-        @Nullable Object[] arguments = invocation.getArguments().clone();
+        SliceInvoker invoker = SliceInvoker.of(call, route.perSlice());
+        @Nullable Object[] arguments = call.getArguments().clone();
         Input input = splitter.split(arguments, plan.batchSize(), plan.repeats(), !arrival.isAsync(), plan.name());
         if (input == null) {
-            return invocation.proceed();
+            return invoker.invoke(arguments);
         }
-        Job job = jobFor(plan, input, arguments, SliceInvoker.after(this, invocation));
+        Job job = jobFor(plan, input, arguments, invoker);
         return switch (arrival) {
             case VALUE -> {
                 try {
@@ -50,9 +87,7 @@ final class FanOutInterceptor implements MethodInterceptor {
             }
             case STREAM -> engine.get().stream(job).onClose(() -> splitter.close(arguments));
             case FUTURE -> engine.get().start(job, engine.get().originOf(job));
-            case MONO ->
-                ReactiveCalls.mono(
-                        engine.get(), () -> jobFor(plan, input, arguments, SliceInvoker.after(this, invocation)));
+            case MONO -> ReactiveCalls.mono(engine.get(), () -> jobFor(plan, input, arguments, invoker));
             case FLUX -> ReactiveCalls.flux(engine.get(), job);
         };
     }

@@ -20,6 +20,8 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.beans.BeansException;
@@ -27,6 +29,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.convert.DurationStyle;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -44,7 +47,7 @@ public final class Planner {
     }
 
     MethodPlan plan(Declaration declaration, Method method, Class<?> targetClass, CallName name) {
-        checkInterceptable(method);
+        checkInterceptable(method, targetClass);
         Splitter splitter = Splitter.of(method, targetClass);
         ResultShape result = ResultShape.of(method, targetClass, declaration.merger() != null);
         int batchSize = positive("batch size", declaration.batchSize());
@@ -63,18 +66,33 @@ public final class Planner {
             checkPrevious(previous, declaration, result);
         }
         boolean unitesMaps = previous == null && declaration.merger() == null && result.isMap();
+        Splitter.Repeats repeats = unitesMaps ? Splitter.Repeats.GROUP : Splitter.Repeats.KEEP;
+        if (isRepository(targetClass) && RepositoryQuery.isQuery(method, targetClass)) {
+            boolean merges = previous != null || declaration.merger() != null || Joiners.builtIn(result, name) == null;
+            RepositoryQuery.check(method, targetClass, splitter.positions(), merges);
+            repeats = Splitter.Repeats.DROP;
+        }
         return new MethodPlan(
                 name,
                 spec,
                 batchSize,
                 splitter,
-                unitesMaps ? Splitter.Repeats.GROUP : Splitter.Repeats.KEEP,
+                repeats,
                 result,
-                previous == null ? joiner(declaration.merger(), result, name) : null,
+                previous == null ? joiner(declaration.merger(), result, name, method, splitter) : null,
                 ReflectionUtils.declaresException(method, InterruptedException.class));
     }
 
-    private static void checkInterceptable(Method method) {
+    /** By name, as Spring Data is optional. */
+    static boolean isRepository(Class<?> type) {
+        return type.isInterface()
+                && MethodFinder.hierarchyOf(type).stream()
+                        .anyMatch(each -> each.getName().equals("org.springframework.data.repository.Repository")
+                                || MergedAnnotations.from(each)
+                                        .isPresent("org.springframework.data.repository.RepositoryDefinition"));
+    }
+
+    private static void checkInterceptable(Method method, Class<?> targetClass) {
         for (int modifier : new int[] {Modifier.PRIVATE, Modifier.STATIC, Modifier.FINAL}) {
             if ((method.getModifiers() & modifier) != 0) {
                 String word = Modifier.toString(modifier);
@@ -82,6 +100,12 @@ public final class Planner {
                         "it is " + word + ", so no proxy can intercept it",
                         "remove '" + word + "', or use the FanOut bean inside the method");
             }
+        }
+        if ((method.getModifiers() & (Modifier.PUBLIC | Modifier.PROTECTED)) == 0
+                && !method.getDeclaringClass().getPackageName().equals(targetClass.getPackageName())) {
+            throw new Misuse(
+                    "it is package-private in another package than the bean's class, so no proxy can intercept it",
+                    "make it public or protected");
         }
         Class<?>[] parameters = method.getParameterTypes();
         if (parameters.length > 0
@@ -113,15 +137,23 @@ public final class Planner {
         }
     }
 
-    private Joiner joiner(@Nullable Class<?> mergerType, ResultShape result, CallName name) {
+    private Joiner joiner(
+            @Nullable Class<?> mergerType, ResultShape result, CallName name, Method method, Splitter splitter) {
         if (mergerType != null) {
             return Joiners.merging(result, namedMerger(mergerType), name);
         }
         Joiner builtIn = Joiners.builtIn(result, name);
-        return builtIn != null ? builtIn : Joiners.merging(result, mergerBeanFor(result.value()), name);
+        return builtIn != null
+                ? builtIn
+                : Joiners.merging(result, mergerBeanFor(result.value(), method, splitter), name);
     }
 
     private Merger<?> namedMerger(Class<?> type) {
+        if (!Merger.class.isAssignableFrom(type)) {
+            throw new Misuse(
+                    "its merger " + type.getSimpleName() + " is not a Merger",
+                    "name a class that implements dev.fanout.Merger");
+        }
         try {
             Object bean = beans.getBeanProvider(type).getIfAvailable();
             return (Merger<?>) (bean != null ? bean : BeanUtils.instantiateClass(type));
@@ -132,7 +164,7 @@ public final class Planner {
         }
     }
 
-    private Merger<?> mergerBeanFor(ResolvableType value) {
+    private Merger<?> mergerBeanFor(ResolvableType value, Method method, Splitter splitter) {
         Class<?> type = value.toClass();
         ResolvableType boxed =
                 type.isPrimitive() ? ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(type)) : value;
@@ -148,8 +180,12 @@ public final class Planner {
                     "several beans can merge its " + shown + " values: " + String.join(", ", names),
                     "name one with merger = ...");
         }
+        String split = IntStream.of(splitter.positions())
+                .mapToObj(position -> "'" + method.getParameters()[position].getName() + "'")
+                .collect(Collectors.joining(" and "));
         throw new Misuse(
-                "it is called once per slice, and several " + shown + " values cannot be joined into one",
+                "it is called once per slice of " + split + ", and several " + shown
+                        + " values cannot be joined into one",
                 "return " + joinableFormOf(boxed) + ", or name a Merger with merger = "
                         + (boxed.toClass() == Integer.class || boxed.toClass() == Long.class
                                 ? "Merger.Sum.class"

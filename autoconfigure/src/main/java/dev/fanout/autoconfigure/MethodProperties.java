@@ -1,0 +1,85 @@
+package dev.fanout.autoconfigure;
+
+import dev.fanout.FailurePolicy;
+import dev.fanout.Merger;
+import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.aop.Declaration;
+import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.aop.PointcutRule;
+import dev.fanout.internal.engine.Mode;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The {@code fanout.methods.<name>.*} properties.
+ *
+ * @param pointcut AspectJ expression that selects the methods.
+ * @param mode Annotation to act as. Defaults to limited where a limit is given, and otherwise to series.
+ * @param limit Most slices in flight in one call.
+ * @param batchSize Most items in one slice.
+ * @param onFailure What a failed slice does to the rest of the call.
+ * @param timeout Longest that the whole call may take, waiting included.
+ * @param sliceTimeout Longest that one slice may run.
+ * @param merger Merger that joins the results: the type of a bean, or a class with a no-argument constructor.
+ * @param transaction Whether the slices stay in a transaction or leave it to run side by side.
+ * @param sharedLimit Name of a limit under fanout.limits that every slice counts towards.
+ * @param key SpEL expression on #item. Slices with equal keys start in input order.
+ * @param perKey Most slices in flight for one key.
+ */
+public record MethodProperties(
+        @Nullable String pointcut,
+        @Nullable Mode mode,
+        @Nullable Integer limit,
+        @DefaultValue("1") int batchSize,
+        @DefaultValue("stop") FailurePolicy onFailure,
+        @Nullable Duration timeout,
+        @Nullable Duration sliceTimeout,
+        @Nullable Class<? extends Merger<?>> merger,
+        @DefaultValue("join") TransactionPolicy transaction,
+        @Nullable String sharedLimit,
+        @Nullable String key,
+        @DefaultValue("1") int perKey) {
+
+    PointcutRule toRule(String name) {
+        String property = "fanout.methods." + name;
+        if (pointcut == null || pointcut.isBlank()) {
+            throw new MisuseException(
+                    property + " has no pointcut.",
+                    "set " + property + ".pointcut to an AspectJ expression, such as"
+                            + " execution(* com.example.PriceClient.quotes(..)).");
+        }
+        Mode chosen = mode != null ? mode : limit != null ? Mode.LIMITED : Mode.SERIES;
+        if ((chosen == Mode.LIMITED) != (limit != null)) {
+            throw new MisuseException(
+                    property + " has the mode " + chosen.name().toLowerCase(Locale.ROOT) + " and "
+                            + (limit == null ? "no" : "a") + " limit.",
+                    "give a limit with the mode limited, and with no other.");
+        }
+        if (chosen == Mode.SERIES && key != null) {
+            throw new MisuseException(
+                    property + " has a key, but runs one slice at a time.", "give it a limit, or remove the key.");
+        }
+        return new PointcutRule(
+                property,
+                pointcut,
+                new Declaration(
+                        chosen,
+                        text(limit),
+                        text(batchSize),
+                        onFailure,
+                        text(timeout),
+                        text(sliceTimeout),
+                        merger,
+                        transaction,
+                        text(sharedLimit),
+                        text(key),
+                        perKey));
+    }
+
+    private static String text(@Nullable Object value) {
+        return Objects.toString(value, "");
+    }
+}

@@ -1,0 +1,61 @@
+package dev.fanout.internal.aop;
+
+import java.util.List;
+import java.util.Map;
+import org.springframework.aop.aspectj.AbstractAspectJAdvice;
+import org.springframework.util.ConcurrentReferenceHashMap;
+
+/** The advice whose place beside ours is set by what it does. It is known by name, as all of it is optional. */
+enum AdviceKind {
+
+    /** Is about the call as its caller sees it. */
+    WHOLE_CALL(
+            "org.springframework.security.",
+            "org.springframework.validation.",
+            "org.springframework.cache.",
+            "org.springframework.aop.interceptor.AsyncExecutionInterceptor"),
+    TRANSACTION("org.springframework.transaction.interceptor.TransactionInterceptor"),
+    /** Framework 7's {@code @Retryable}, which has no order and is put first. */
+    UNORDERED_RETRY("org.springframework.resilience.retry."),
+    /** Framework 7's {@code @ConcurrencyLimit}, likewise. */
+    UNORDERED_LIMIT("org.springframework.resilience.annotation.ConcurrencyLimit"),
+    ORDERED_RETRY(
+            "org.springframework.retry.", "io.github.resilience4j.spring6.retry.", "io.github.resilience4j.retry."),
+    /** Runs where its order puts it. */
+    OTHER;
+
+    private static final Map<Class<?>, AdviceKind> BY_CLASS = new ConcurrentReferenceHashMap<>();
+
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
+    private final List<String> prefixes;
+
+    AdviceKind(String... prefixes) {
+        this.prefixes = List.of(prefixes);
+    }
+
+    static AdviceKind of(Object advice) {
+        Class<?> type = advice instanceof AbstractAspectJAdvice aspect
+                ? aspect.getAspectJAdviceMethod().getDeclaringClass()
+                : advice.getClass();
+        return BY_CLASS.computeIfAbsent(type, AdviceKind::ofClass);
+    }
+
+    private static AdviceKind ofClass(Class<?> advice) {
+        for (Class<?> type = advice; type != null; type = type.getSuperclass()) {
+            for (AdviceKind kind : values()) {
+                if (kind.prefixes.stream().anyMatch(type.getName()::startsWith)) {
+                    return kind;
+                }
+            }
+        }
+        return OTHER;
+    }
+
+    boolean isUnordered() {
+        return this == UNORDERED_RETRY || this == UNORDERED_LIMIT;
+    }
+
+    boolean isRetry() {
+        return this == UNORDERED_RETRY || this == ORDERED_RETRY;
+    }
+}

@@ -1,0 +1,99 @@
+package dev.fanout.internal.aop;
+
+import dev.fanout.internal.engine.CallName;
+import dev.fanout.internal.shape.Misuse;
+import dev.fanout.internal.shape.Types;
+import java.lang.annotation.Annotation;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotation;
+
+/** A method that is declared to fan out, rightly or not. All beans of its owner share it. */
+final class FanOutMethod {
+
+    private final Method method;
+    private final Class<?> owner;
+    private final List<MergedAnnotation<Annotation>> annotations;
+    private final List<PointcutRule> rules;
+
+    // Caches. Threads that race to fill one compute values that are equally good.
+    volatile @Nullable MethodPlan plan;
+    volatile @Nullable Route lastRoute;
+
+    /** The latest bean to have it, for the message of a call that comes before the start-up check. */
+    volatile @Nullable String beanName;
+
+    FanOutMethod(
+            Method method, Class<?> owner, List<MergedAnnotation<Annotation>> annotations, List<PointcutRule> rules) {
+        this.method = method;
+        this.owner = owner;
+        this.annotations = annotations;
+        this.rules = rules;
+    }
+
+    /** Returns the most specific declaration, which is never a bridge. */
+    Method method() {
+        return method;
+    }
+
+    /** Returns the bean's class or, where that is generated, the interface that has the method. */
+    Class<?> owner() {
+        return owner;
+    }
+
+    List<MergedAnnotation<Annotation>> annotations() {
+        return annotations;
+    }
+
+    List<PointcutRule> rules() {
+        return rules;
+    }
+
+    Declaration declaration() {
+        if (annotations.size() + rules.size() > 1) {
+            throw new Misuse(
+                    "it also has " + sources().get(1),
+                    rules.isEmpty()
+                            ? "keep one of @Series, @Parallel and @Limited"
+                            : "narrow the pointcut, so that each method has one annotation or one pointcut");
+        }
+        return rules.isEmpty()
+                ? Declaration.of(annotations.get(0))
+                : rules.get(0).declaration();
+    }
+
+    CallName name() {
+        String parameters = IntStream.range(0, method.getParameterCount())
+                .mapToObj(position -> Types.shortName(ResolvableType.forMethodParameter(method, position, owner)))
+                .collect(Collectors.joining(", "));
+        return new CallName(
+                owner.getName(),
+                method.getName(),
+                owner.getSimpleName() + "." + method.getName() + "(" + parameters + ")");
+    }
+
+    /** Returns what the user wrote, such as {@code @Limited(4)} or {@code fanout.methods.pricing}. */
+    String source() {
+        return sources().get(0);
+    }
+
+    private List<String> sources() {
+        return Stream.concat(
+                        annotations.stream().map(Declaration::label),
+                        rules.stream().map(PointcutRule::property))
+                .toList();
+    }
+
+    MisuseException refusal(Misuse misuse, @Nullable String beanName) {
+        String action = misuse.action() + (annotations.isEmpty() && rules.size() == 1 ? "; or narrow the pointcut" : "");
+        return new MisuseException(
+                "Cannot apply " + source() + " to " + name() + (beanName == null ? "" : " on bean '" + beanName + "'")
+                        + ": " + misuse.getMessage() + ".",
+                action.endsWith("...") ? action : action + ".");
+    }
+}

@@ -1,0 +1,58 @@
+package dev.fanout.internal.aop;
+
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.springframework.aop.framework.Advised;
+import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
+
+/** Sees each bean that fans out once its proxies are complete. It has no order, so the ordered ones come before it. */
+public final class FanOutPostProcessor implements SmartInstantiationAwareBeanPostProcessor {
+
+    private final FanOutAdvisor advisor;
+    private final StartUpCheck check;
+    private final Set<String> referencedEarly = ConcurrentHashMap.newKeySet();
+
+    public FanOutPostProcessor(FanOutAdvisor advisor, StartUpCheck check) {
+        this.advisor = advisor;
+        this.check = check;
+    }
+
+    /** In a circular reference, this is the only sight of the proxy. */
+    @Override
+    public Object getEarlyBeanReference(Object bean, String beanName) {
+        referencedEarly.add(beanName);
+        return process(bean, beanName);
+    }
+
+    @Override
+    public Object postProcessAfterInitialization(Object bean, String beanName) {
+        return referencedEarly.remove(beanName) ? bean : process(bean, beanName);
+    }
+
+    private Object process(Object bean, String beanName) {
+        List<FanOutMethod> methods = check.methodsOf(bean).all();
+        if (!methods.isEmpty()) {
+            for (FanOutMethod method : methods) {
+                method.beanName = beanName;
+            }
+            enterFirstIfNeeded(bean);
+            check.created(beanName, bean);
+        }
+        return bean;
+    }
+
+    /** Advice that has run before ours is entered cannot be moved into the slices; see {@link Route}. */
+    private void enterFirstIfNeeded(Object bean) {
+        if (bean instanceof Advised proxy && !proxy.isFrozen()) {
+            List<Object> advice = ProxyLayers.adviceOf(proxy);
+            for (Object outer : advice.subList(0, Math.max(advice.indexOf(advisor.getAdvice()), 0))) {
+                AdviceKind kind = AdviceKind.of(outer);
+                if (kind.isUnordered() || kind == AdviceKind.TRANSACTION) {
+                    proxy.addAdvisor(0, advisor);
+                    return;
+                }
+            }
+        }
+    }
+}

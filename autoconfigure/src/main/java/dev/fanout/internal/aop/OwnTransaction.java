@@ -1,0 +1,93 @@
+package dev.fanout.internal.aop;
+
+import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.shape.Misuse;
+import dev.fanout.internal.shape.ResultShape;
+import java.lang.reflect.Method;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.interceptor.TransactionAttribute;
+import org.springframework.transaction.interceptor.TransactionAttributeSource;
+import org.springframework.transaction.interceptor.TransactionInterceptor;
+
+/**
+ * Decides what becomes of a method's own transaction. It asks Spring's advice what that is, so every way of declaring
+ * one counts. It is loaded only where spring-tx is.
+ */
+final class OwnTransaction {
+
+    private static final String PER_SLICE = "set transaction = DETACH for one transaction per slice";
+
+    private OwnTransaction() {}
+
+    /**
+     * Returns whether transaction advice is to run around the whole call, or else per slice.
+     *
+     * @param inInnerProxy whether the advice is out of our reach, and so runs per slice in any case
+     * @throws Misuse if neither would keep what the transaction promises
+     */
+    static boolean spansCall(Object advice, boolean inInnerProxy, Method method, Object target, MethodPlan plan) {
+        TransactionAttributeSource source = ((TransactionInterceptor) advice).getTransactionAttributeSource();
+        return source != null
+                && spansCall(
+                        source.getTransactionAttribute(method, AopUtils.getTargetClass(target)), inInnerProxy, plan);
+    }
+
+    /** Checks a method whose proxy does not exist yet, or does not show its advice. */
+    static void check(ConfigurableListableBeanFactory beans, FanOutMethod method, MethodPlan plan) {
+        for (TransactionAttributeSource source : beans.getBeansOfType(TransactionAttributeSource.class, true, false)
+                .values()) {
+            spansCall(source.getTransactionAttribute(method.method(), method.owner()), false, plan);
+        }
+    }
+
+    private static boolean spansCall(@Nullable TransactionAttribute attribute, boolean inInnerProxy, MethodPlan plan) {
+        if (attribute == null) {
+            return false;
+        }
+        ResultShape.Arrival arrival = plan.result().arrival();
+        boolean joins = plan.spec().transaction() == TransactionPolicy.JOIN;
+        boolean blocking = arrival == ResultShape.Arrival.VALUE;
+        boolean oneByOne = joins && blocking && plan.spec().mode() == Mode.SERIES;
+        return switch (attribute.getPropagationBehavior()) {
+            case TransactionDefinition.PROPAGATION_NOT_SUPPORTED, TransactionDefinition.PROPAGATION_NEVER -> false;
+            case TransactionDefinition.PROPAGATION_SUPPORTS -> oneByOne;
+            case TransactionDefinition.PROPAGATION_MANDATORY -> {
+                if (!joins || arrival.isAsync()) {
+                    throw new Misuse(
+                            "its propagation is MANDATORY, but its slices never run in the caller's transaction",
+                            "make it a blocking method with transaction = JOIN, or use propagation REQUIRED and "
+                                    + PER_SLICE);
+                }
+                yield blocking;
+            }
+            default -> {
+                if (joins && !attribute.isReadOnly()) {
+                    checkAtomic(attribute, inInnerProxy, oneByOne, blocking);
+                }
+                yield oneByOne;
+            }
+        };
+    }
+
+    private static void checkAtomic(
+            TransactionAttribute attribute, boolean inInnerProxy, boolean oneByOne, boolean blocking) {
+        if (!oneByOne) {
+            throw new Misuse(
+                    "it has a read-write transaction, which cannot span slices that run "
+                            + (blocking ? "on other threads" : "after it has returned")
+                            + ", so it would no longer be atomic",
+                    "use @Series" + (blocking ? "" : " on a blocking method") + " for one transaction around the call, "
+                            + PER_SLICE + ", or mark the transaction readOnly");
+        }
+        if (inInnerProxy && attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW) {
+            throw new Misuse(
+                    "its propagation is REQUIRES_NEW, which a repository applies to each slice, so it would no longer"
+                            + " be atomic",
+                    "move REQUIRES_NEW to the method that calls it, or " + PER_SLICE);
+        }
+    }
+}
