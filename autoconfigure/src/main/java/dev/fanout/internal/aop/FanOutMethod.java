@@ -90,7 +90,8 @@ final class FanOutMethod {
     }
 
     MisuseException refusal(Misuse misuse, @Nullable String beanName) {
-        String action = misuse.action() + (annotations.isEmpty() && rules.size() == 1 ? "; or narrow the pointcut" : "");
+        String action =
+                misuse.action() + (annotations.isEmpty() && rules.size() == 1 ? "; or narrow the pointcut" : "");
         return new MisuseException(
                 "Cannot apply " + source() + " to " + name() + (beanName == null ? "" : " on bean '" + beanName + "'")
                         + ": " + misuse.getMessage() + ".",

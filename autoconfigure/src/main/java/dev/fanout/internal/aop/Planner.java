@@ -16,8 +16,6 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.CompletionStage;
-import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -186,20 +184,10 @@ public final class Planner {
         throw new Misuse(
                 "it is called once per slice of " + split + ", and several " + shown
                         + " values cannot be joined into one",
-                "return " + joinableFormOf(boxed) + ", or name a Merger with merger = "
+                "return " + Joiners.joinableFormOf(boxed) + ", or name a Merger with merger = "
                         + (boxed.toClass() == Integer.class || boxed.toClass() == Long.class
                                 ? "Merger.Sum.class"
                                 : "..."));
-    }
-
-    private static String joinableFormOf(ResolvableType value) {
-        Class<?> type = value.toClass();
-        if (Future.class.isAssignableFrom(type) || CompletionStage.class.isAssignableFrom(type)) {
-            return "a CompletableFuture of a List";
-        }
-        return Iterable.class.isAssignableFrom(type) || type == Object.class
-                ? "a List"
-                : "List<" + Types.shortName(value) + ">";
     }
 
     private int positive(String what, String written) {
