@@ -4,6 +4,7 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -51,7 +52,8 @@ record HttpWork(long delayMillis) implements Work {
         System.setProperty("sun.net.httpserver.nodelay", "true");
         try {
             HttpServer server = HttpServer.create(
-                    new InetSocketAddress("127.0.0.1", 0), job.load().limit());
+                    new InetSocketAddress(InetAddress.getLoopbackAddress(), 0),
+                    job.load().limit());
             ExecutorService handlers = Executors.newCachedThreadPool();
             server.setExecutor(handlers);
             server.createContext("/", this::echo);

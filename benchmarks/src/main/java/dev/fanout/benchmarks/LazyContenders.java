@@ -69,8 +69,8 @@ final class LazyContenders {
     static List<Contender> everyShape(Threads threads) {
         List<Contender> shapes = new ArrayList<>(inAndOut(threads));
         shapes.add(proxy("stream-in", threads, service -> (items, task) -> service.streamToList(items.stream(), task)));
-        shapes.add(proxy(
-                "iterable-in", threads, service -> (items, task) -> service.iterableToList(items::iterator, task)));
+        shapes.add(
+                proxy("iterable-in", threads, service -> (items, task) -> service.iterableToList(lazily(items), task)));
         shapes.add(proxy(
                 "stream-out",
                 threads,
@@ -78,6 +78,11 @@ final class LazyContenders {
         shapes.add(
                 proxy("flux-out", threads, service -> (items, task) -> Peers.collect(service.listToFlux(items, task))));
         return shapes;
+    }
+
+    @SuppressWarnings("UnnecessaryMethodReference") // A Collection would be read at once.
+    private static Iterable<Object> lazily(List<Object> items) {
+        return items::iterator;
     }
 
     private static Contender proxy(String name, Threads threads, Function<Service, Mapper> mapper) {
