@@ -5,72 +5,29 @@ import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.observation.CallObserver;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.SmartInitializingSingleton;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.annotation.AnnotationAwareOrderComparator;
+import java.util.function.Supplier;
 
-/**
- * Who hears of a call. A call never creates a listener, which may depend on the very bean that is making the call. So
- * while beans are being created, a call is heard by those that are ready.
- */
-final class ApplicationListeners implements SmartInitializingSingleton {
+/** Who hears of a call: the metrics first, so that they do not time a listener, and then the user's beans. */
+final class ApplicationListeners {
 
-    private final ConfigurableListableBeanFactory beans;
-    private volatile @Nullable Found all;
+    private final Supplier<List<CallObserver>> observers;
+    private final Supplier<List<FanOutListener>> listeners;
 
-    private @Nullable ObjectProvider<FanOutListener> unmanaged;
-
-    /** Goes once the engine takes this class as a bean. */
-    @SuppressWarnings("NullAway")
-    ApplicationListeners(ObjectProvider<FanOutListener> listeners) {
-        this.beans = null;
-        this.unmanaged = listeners;
-    }
-
-    ApplicationListeners(ConfigurableListableBeanFactory beans) {
-        this.beans = beans;
-    }
-
-    @Override
-    public void afterSingletonsInstantiated() {
-        all = new Found(ordered(CallObserver.class), ordered(FanOutListener.class));
+    ApplicationListeners(Collaborators collaborators) {
+        this.observers = collaborators.settled(() -> collaborators.all(CallObserver.class));
+        this.listeners = collaborators.settled(() -> collaborators.all(FanOutListener.class));
     }
 
     List<FanOutListener> of(RunningCall call) {
-        if (all == null && unmanaged != null) {
-            all = new Found(List.of(), unmanaged.orderedStream().toList());
+        List<CallObserver> observing = observers.get();
+        if (observing.isEmpty()) {
+            return listeners.get();
         }
-        Found found = all;
-        return (found != null ? found : new Found(ready(CallObserver.class), ready(FanOutListener.class))).of(call);
-    }
-
-    private <T> List<T> ordered(Class<T> type) {
-        return beans.getBeanProvider(type).orderedStream().toList();
-    }
-
-    private <T> List<T> ready(Class<T> type) {
-        return Stream.of(beans.getBeanNamesForType(type, false, false))
-                .filter(beans::containsSingleton)
-                .map(name -> beans.getBean(name, type))
-                .sorted(AnnotationAwareOrderComparator.INSTANCE)
-                .toList();
-    }
-
-    private record Found(List<CallObserver> observers, List<FanOutListener> listeners) {
-
-        List<FanOutListener> of(RunningCall call) {
-            if (observers.isEmpty()) {
-                return listeners;
-            }
-            List<FanOutListener> audience = new ArrayList<>(observers.size() + listeners.size());
-            for (CallObserver observer : observers) {
-                audience.add(observer.listenerFor(call));
-            }
-            audience.addAll(listeners);
-            return audience;
+        List<FanOutListener> all = new ArrayList<>();
+        for (CallObserver observer : observing) {
+            all.add(observer.listenerFor(call));
         }
+        all.addAll(listeners.get());
+        return all;
     }
 }

@@ -36,11 +36,6 @@ class EngineConfiguration {
         };
     }
 
-    @Bean
-    ApplicationListeners fanOutListeners(ConfigurableListableBeanFactory beans) {
-        return new ApplicationListeners(beans);
-    }
-
     /** Never lazy, so that a bad property stops the start-up and the collaborators are settled by its end. */
     @Bean
     @Lazy(false)
@@ -48,8 +43,7 @@ class EngineConfiguration {
             FanOutProperties properties,
             Environment environment,
             ConfigurableListableBeanFactory beans,
-            Collaborators collaborators,
-            ApplicationListeners listeners) {
+            Collaborators collaborators) {
         ExecutorProperties executor = properties.executor();
         executor.check();
         boolean virtual = environment.getProperty("spring.threads.virtual.enabled", boolean.class, false)
@@ -62,7 +56,8 @@ class EngineConfiguration {
                 virtual,
                 properties.sequential(),
                 executor.beanName() == null ? null : BorrowedExecutor.find(beans, executor.beanName()));
-        return new Engine(settings, new ApplicationSurroundings(collaborators, listeners));
+        return new Engine(
+                settings, new ApplicationSurroundings(collaborators, new ApplicationListeners(collaborators)));
     }
 
     @Bean

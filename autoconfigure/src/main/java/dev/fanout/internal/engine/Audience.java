@@ -4,7 +4,6 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutListener;
 import dev.fanout.Outcome;
 import dev.fanout.Progress;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -15,7 +14,7 @@ import org.slf4j.LoggerFactory;
 /** One call's listeners. Nothing that they throw reaches the call; the first such failure is logged. */
 final class Audience {
 
-    static final Audience NONE = new Audience(null, new FanOutListener[0]);
+    static final Audience NONE = new Audience();
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
@@ -23,21 +22,23 @@ final class Audience {
     private final FanOutListener[] listeners;
     private volatile boolean warned;
 
-    private Audience(@Nullable RunningCall call, FanOutListener[] listeners) {
-        this.call = call;
-        this.listeners = listeners;
+    private Audience() {
+        this.call = null;
+        this.listeners = new FanOutListener[0];
     }
 
-    static Audience of(RunningCall call, List<? extends FanOutListener> listeners) {
-        Consumer<Progress> onProgress = call.spec().onProgress();
-        if (listeners.isEmpty() && onProgress == null) {
-            return NONE;
-        }
-        List<FanOutListener> all = new ArrayList<>(listeners);
+    private Audience(Call call, List<? extends FanOutListener> listeners, @Nullable Consumer<Progress> onProgress) {
+        this.call = call;
+        this.listeners = listeners.toArray(new FanOutListener[listeners.size() + (onProgress == null ? 0 : 1)]);
         if (onProgress != null) {
-            all.add(new ProgressReporter(onProgress));
+            this.listeners[listeners.size()] =
+                    new ProgressReporter(call, onProgress, failure -> warn(onProgress, failure));
         }
-        return new Audience(call, all.toArray(FanOutListener[]::new));
+    }
+
+    static Audience of(Call call, List<? extends FanOutListener> listeners) {
+        Consumer<Progress> onProgress = call.spec().onProgress();
+        return listeners.isEmpty() && onProgress == null ? NONE : new Audience(call, listeners, onProgress);
     }
 
     boolean isListening() {
@@ -124,7 +125,7 @@ final class Audience {
         return Objects.requireNonNull(call);
     }
 
-    private void warn(FanOutListener listener, Throwable failure) {
+    private void warn(Object listener, Throwable failure) {
         if (!warned) {
             warned = true;
             logger.warn("{} threw while listening to {}", listener.getClass().getName(), call().name(), failure);

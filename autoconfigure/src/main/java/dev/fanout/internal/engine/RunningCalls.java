@@ -5,6 +5,7 @@ import dev.fanout.Progress;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
@@ -19,21 +20,25 @@ import org.slf4j.LoggerFactory;
 final class RunningCalls {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
-    private static final long LOG_EVERY_SECONDS = 10;
+    private static final long LOG_EVERY_LOOKS = 10;
+    private static final int MAX_LINES_PER_LOOK = 10;
 
-    /** Each call, with the age in seconds at which it is next logged. */
+    /** Each call, with the number of the first look that it was there for. So a look need touch only the calls due. */
     private final Map<Call, Long> calls = new ConcurrentHashMap<>();
 
     private final ScheduledExecutorService timer;
     private final AtomicBoolean watching = new AtomicBoolean();
     private volatile @Nullable Future<?> watch;
 
+    /** Written by the timer alone, and kept boxed so that adding a call need not box it. */
+    private volatile Long nextLook = 0L;
+
     RunningCalls(ScheduledExecutorService timer) {
         this.timer = timer;
     }
 
     void add(Call call) {
-        calls.put(call, LOG_EVERY_SECONDS);
+        calls.put(call, nextLook);
         watch();
     }
 
@@ -55,27 +60,53 @@ final class RunningCalls {
 
     private void watch() {
         if (!watching.get() && watching.compareAndSet(false, true)) {
-            watch = timer.schedule(this::logSlowCalls, 1, TimeUnit.SECONDS);
+            watch = timer.schedule(this::look, 1, TimeUnit.SECONDS);
         }
     }
 
-    private void logSlowCalls() {
-        calls.forEach((call, due) -> {
-            Progress progress = call.progress();
-            if (progress.elapsed().toSeconds() >= due
-                    && calls.replace(call, due, due + LOG_EVERY_SECONDS)
-                    && !call.isDormant()) {
-                logger.info("{} is still running: {}", call.name(), describe(progress));
+    private void look() {
+        long look = nextLook;
+        nextLook = look + 1;
+        try {
+            if (logger.isInfoEnabled()) {
+                logSlowCalls(look);
             }
-        });
-        watching.set(false);
-        if (!calls.isEmpty()) {
-            watch();
+        } finally {
+            watching.set(false);
+            if (!calls.isEmpty()) {
+                watch();
+            }
         }
+    }
+
+    /** Writes a bounded number of lines, as every timeout waits behind them. */
+    private void logSlowCalls(long look) {
+        int due = 0;
+        for (Map.Entry<Call, Long> entry : calls.entrySet()) {
+            Call call = entry.getKey();
+            long age = look - entry.getValue();
+            if (age > 0 && age % LOG_EVERY_LOOKS == 0 && !call.isDormant() && ++due <= MAX_LINES_PER_LOOK) {
+                logger.info("{} is still running: {}; {}", call.name(), describe(call.progress()), describeWait(call));
+            }
+        }
+        if (due > MAX_LINES_PER_LOOK) {
+            logger.info("{} more calls are still running after ten seconds or longer", due - MAX_LINES_PER_LOOK);
+        }
+    }
+
+    private static String describeWait(Call call) {
+        return switch (call.waitingFor()) {
+            case SHARED_LIMIT ->
+                "waiting for shared limit '"
+                        + Objects.requireNonNull(call.spec().gate()).name() + "'";
+            case THREAD -> "waiting for a thread";
+            case RUNNING_SLICES -> call.running() + " in flight";
+            case CALLER -> "waiting for its input";
+        };
     }
 
     static String describe(Progress progress) {
-        double perSecond = progress.done() * 1000.0 / progress.elapsed().toMillis();
+        double perSecond = progress.done() * 1e9 / progress.elapsed().toNanos();
         OptionalLong total = progress.total();
         String left = total.isPresent() && progress.done() > 0
                 ? "about " + Math.round((total.getAsLong() - progress.done()) / perSecond) + "s left"

@@ -1,0 +1,86 @@
+package dev.fanout.observability;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fanout.FanOut;
+import dev.fanout.autoconfigure.FanOutAutoConfiguration;
+import dev.fanout.autoconfigure.FanOutObservabilityAutoConfiguration;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
+import java.io.File;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.MapPropertySource;
+
+/** Starts the library in a class loader that really lacks the jars, so that a stray reference would fail to link. */
+@Timeout(120)
+class OptionalLibraryTests {
+
+    @ParameterizedTest
+    @CsvSource({
+        "actuator|micrometer-(?!observation|commons), nothing,      ",
+        "actuator|micrometer-(?!observation|commons), observations, fanOutCallObservations",
+        "actuator,                                    meters,       fanOutSliceCounters",
+        "micrometer-(?!observation|commons),          nothing,      fanOutEndpoint"
+    })
+    @SuppressWarnings("unchecked")
+    void eachPartNeedsOnlyItsOwnLibrary(String absent, String registry, String expected) throws Exception {
+        List<URL> jars = new ArrayList<>();
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            if (!entry.matches(".*(" + absent + ")[^/\\\\]*\\.jar")) {
+                jars.add(Path.of(entry).toUri().toURL());
+            }
+        }
+        ClassLoader own = Thread.currentThread().getContextClassLoader();
+        try (URLClassLoader loader =
+                new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+            Thread.currentThread().setContextClassLoader(loader);
+            Function<String, List<String>> app = (Function<String, List<String>>)
+                    loader.loadClass(App.class.getName()).getConstructor().newInstance();
+            assertThat(app.apply(registry))
+                    .isEqualTo(Stream.ofNullable(expected).toList());
+        } finally {
+            Thread.currentThread().setContextClassLoader(own);
+        }
+    }
+
+    /** Makes a call, and returns the parts that were configured. */
+    public static final class App implements Function<String, List<String>> {
+
+        @Override
+        public List<String> apply(String registry) {
+            try (AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext()) {
+                context.getEnvironment()
+                        .getPropertySources()
+                        .addFirst(new MapPropertySource(
+                                "test", Map.of("management.endpoints.web.exposure.include", "*")));
+                context.register(Library.class);
+                if (registry.equals("meters")) {
+                    context.registerBean(SimpleMeterRegistry.class);
+                } else if (registry.equals("observations")) {
+                    context.registerBean(ObservationRegistry.class, ObservationRegistry::create);
+                }
+                context.refresh();
+                assertThat(context.getBean(FanOut.class).parallel().map(List.of(1, 2), item -> item))
+                        .containsExactly(1, 2);
+                return Stream.of("fanOutCallObservations", "fanOutSliceCounters", "fanOutEndpoint")
+                        .filter(context::containsBean)
+                        .toList();
+            }
+        }
+    }
+
+    @ImportAutoConfiguration({FanOutAutoConfiguration.class, FanOutObservabilityAutoConfiguration.class})
+    static class Library {}
+}
