@@ -95,14 +95,11 @@ class ThreadRefusalTests {
         threadsLeft.release(threads);
         ExecutorSettings settings =
                 new ExecutorSettings(maxThreads, "scarce-", Duration.ZERO, Duration.ZERO, false, false, null);
-        engine = new Engine(settings, new Bare(), new Threads(settings, task -> new Thread(task) {
-            @Override
-            public synchronized void start() {
-                if (!threadsLeft.tryAcquire()) {
-                    throw new OutOfMemoryError("unable to create native thread");
-                }
-                super.start();
+        engine = new Engine(settings, new Bare(), new Threads(settings, task -> {
+            if (!threadsLeft.tryAcquire()) {
+                throw new OutOfMemoryError("unable to create native thread");
             }
+            return new Thread(task);
         }));
     }
 
