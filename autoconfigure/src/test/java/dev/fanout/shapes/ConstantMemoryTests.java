@@ -8,11 +8,13 @@ import dev.fanout.FailurePolicy;
 import dev.fanout.FanOutException;
 import dev.fanout.Limited;
 import dev.fanout.Outcome;
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -30,10 +32,9 @@ class ConstantMemoryTests {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "-Xmx64m",
                         "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
                         "-XX:+ExitOnOutOfMemoryError",
                         "-cp",
-                        System.getProperty("java.class.path"),
+                        classPathWithoutReactor(),
                         Importer.class.getName())
                 .redirectErrorStream(true)
                 .redirectOutput(output.toFile())
@@ -53,6 +54,13 @@ class ConstantMemoryTests {
         } finally {
             child.destroyForcibly();
         }
+    }
+
+    /** A second JVM is also the place to show that Reactor is optional. */
+    private static String classPathWithoutReactor() {
+        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry -> !entry.contains("reactor-") && !entry.contains("reactive-streams"))
+                .collect(Collectors.joining(File.pathSeparator));
     }
 
     static class Importer {

@@ -16,6 +16,7 @@ import dev.fanout.Parallel;
 import dev.fanout.Plan;
 import dev.fanout.Series;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.Background;
 import dev.fanout.testing.Latches;
 import java.util.List;
 import java.util.Queue;
@@ -54,20 +55,23 @@ class LazyInputTests {
             return n;
         });
 
-        Background<List<Integer>> call = Background.start(() -> lazy.pairs(items, n -> {
-            running.countDown();
-            Latches.await(go);
-            finished.incrementAndGet();
-            return n;
-        }));
+        Background<Thread> caller = Background.start(() -> {
+            List<Integer> results = lazy.pairs(items, n -> {
+                running.countDown();
+                Latches.await(go);
+                finished.incrementAndGet();
+                return n;
+            });
+            assertThat(results).isEqualTo(IntStream.range(0, 200).boxed().toList());
+            return Thread.currentThread();
+        });
         Latches.await(running);
         Apps.eventually(() -> assertThat(cursor.pulled()).isEqualTo((3 + 1) * 2));
         go.countDown();
 
-        assertThat(call.result().join())
-                .isEqualTo(IntStream.range(0, 200).boxed().toList());
+        Thread callingThread = caller.result();
         assertThat(mostInHand).hasValue((3 + 1) * 2);
-        assertThat(cursor.readers()).containsExactly(call.thread());
+        assertThat(cursor.readers()).containsExactly(callingThread);
     }
 
     @Test

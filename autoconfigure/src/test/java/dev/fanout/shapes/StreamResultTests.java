@@ -19,6 +19,7 @@ import dev.fanout.Series;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.Background;
 import dev.fanout.testing.Latches;
 import java.lang.ref.Reference;
 import java.time.Duration;
@@ -31,6 +32,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -83,24 +85,27 @@ class StreamResultTests {
         for (Function<Function<Integer, Stream<Integer>>, Stream<Integer>> method : bothKindsOfInput()) {
             started.set(0);
             CountDownLatch head = new CountDownLatch(1);
-            Background<List<Integer>> reader = Background.start(() -> method.apply(n -> {
-                        Stream<Integer> result = counted(n);
-                        if (n == 0) {
-                            Latches.await(head);
-                        }
-                        return result;
-                    })
-                    .toList());
+            AtomicReference<Thread> readingThread = new AtomicReference<>();
+            Stream<Integer> results = method.apply(n -> {
+                Stream<Integer> result = counted(n);
+                if (n == 0) {
+                    Latches.await(head);
+                }
+                return result;
+            });
+            Background<List<Integer>> reader = Background.start(() -> {
+                readingThread.set(Thread.currentThread());
+                return results.toList();
+            });
 
             Apps.eventually(() -> {
                 assertThat(started).hasValue(4 * 2);
                 assertThat(engine.activeThreads()).isOne();
+                assertThat(readingThread.get().getState()).isEqualTo(Thread.State.WAITING);
             });
-            reader.awaitParked();
-            assertThat(started).hasValue(4 * 2);
             head.countDown();
 
-            assertThat(reader.result().join()).isEqualTo(HUNDRED);
+            assertThat(reader.result()).isEqualTo(HUNDRED);
         }
     }
 
@@ -141,11 +146,13 @@ class StreamResultTests {
     void onlyTheConsumerPullsTheInputEvenOfAParallelStream() {
         Stream<Integer> results = streams.lazy(cursor.upTo(100), Stream::of);
 
-        Background<List<Integer>> reader =
-                Background.start(() -> results.parallel().toList());
+        Thread reader = Background.start(() -> {
+                    assertThat(results.parallel().toList()).isEqualTo(HUNDRED);
+                    return Thread.currentThread();
+                })
+                .result();
 
-        assertThat(reader.result().join()).isEqualTo(HUNDRED);
-        assertThat(cursor.readers()).containsExactly(reader.thread());
+        assertThat(cursor.readers()).containsExactly(reader);
     }
 
     @Test
@@ -265,6 +272,7 @@ class StreamResultTests {
         assertThat(cursor.pulled()).isLessThanOrEqualTo(21 + 4 * 2);
         Apps.eventually(() -> {
             System.gc();
+            assertThat(engine.runningCalls()).isEmpty();
             assertThat(endings).hasAtLeastOneElementOfType(CancellationException.class);
         });
     }
@@ -311,9 +319,9 @@ class StreamResultTests {
                 () -> tuple(catchThrowable(results::toList).getClass(), ended.get(), Thread.interrupted()));
         Latches.await(running);
 
-        reader.thread().interrupt();
+        reader.interrupt();
 
-        assertThat(reader.result().join()).isEqualTo(tuple(FanOutException.class, 2, true));
+        assertThat(reader.result()).isEqualTo(tuple(FanOutException.class, 2, true));
     }
 
     @Test

@@ -11,7 +11,7 @@ public final class Types {
     private Types() {}
 
     /** Returns {@code Object[]} for a {@code T[]} whose {@code T} each caller chooses, and any other type as it is. */
-    static ResolvableType withErasedComponent(ResolvableType type) {
+    public static ResolvableType withErasedComponent(ResolvableType type) {
         return type.isArray() && type.resolve() == null
                 ? ResolvableType.forClass(
                         withErasedComponent(type.getComponentType()).toClass().arrayType())
