@@ -1,0 +1,212 @@
+package dev.fanout.demo.web;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.fanout.FanOutCall;
+import dev.fanout.FanOutListener;
+import dev.fanout.demo.DemoApplication;
+import dev.fanout.demo.race.LocalServer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.openqa.selenium.By;
+import org.openqa.selenium.OutputType;
+import org.openqa.selenium.WebElement;
+import org.openqa.selenium.remote.RemoteWebDriver;
+import org.springframework.context.ConfigurableApplicationContext;
+
+@Timeout(180)
+class PageInBrowserTests {
+
+    /** Counts calls, and lets a test keep them from ending. */
+    private static final class Calls implements FanOutListener {
+
+        final AtomicInteger started = new AtomicInteger();
+        final Semaphore mayFinish = new Semaphore(1);
+
+        @Override
+        public void callStarted(FanOutCall call) {
+            started.incrementAndGet();
+        }
+
+        @Override
+        public void sliceStarted(FanOutCall call, long index) {
+            if (call.mode().equals("Series") && index == 1) {
+                mayFinish.acquireUninterruptibly();
+                mayFinish.release();
+            }
+        }
+    }
+
+    private static final Calls calls = new Calls();
+
+    private static Browser browser;
+    private static RemoteWebDriver page;
+    private static ConfigurableApplicationContext context;
+    private static PageServer server;
+
+    /** Not {@code @BeforeAll}, where a missing browser would count as no tests instead of as skipped ones. */
+    @BeforeEach
+    void startOnce() throws IOException {
+        if (browser == null) {
+            browser = new Browser();
+            page = browser.driver();
+            context = DemoApplication.start();
+            context.getBeanFactory().registerSingleton("calls", calls);
+            server = new PageServer(context.getBean(Race.class), 0);
+        }
+    }
+
+    @AfterAll
+    static void stop() {
+        if (browser != null) {
+            browser.close();
+            server.close();
+            context.close();
+        }
+    }
+
+    @Test
+    void openingThePageShowsTheThreeModesLive() throws Exception {
+        calls.mayFinish.acquire();
+        try {
+            page.get(server.address().toString());
+            until(() -> text("#LIMITED .ending").startsWith("All 16") && count("#SERIES .bar.SUCCEEDED") == 1);
+            assertThat(text("#SERIES .ending")).startsWith("Running");
+        } finally {
+            calls.mayFinish.release();
+        }
+        awaitState("finished");
+
+        assertThat(results("SERIES")).isEqualTo(doubled(16));
+        assertThat(results("LIMITED")).isEqualTo(doubled(16));
+        assertThat(List.of(text("#SERIES .peak"), text("#LIMITED .peak"))).containsExactly("1", "4");
+        assertThat(List.of(text("#SERIES .rejections"), text("#LIMITED .rejections")))
+                .containsOnly("0");
+        assertThat(text("#SERIES .wall")).matches("\\d+\\.\\d\\d s");
+        int rejections = Integer.parseInt(text("#PARALLEL .rejections"));
+        assertThat(rejections).isPositive().isEqualTo(count("#PARALLEL .bar.REJECTED"));
+        assertThat(results("PARALLEL"))
+                .hasSize(16 - rejections)
+                .isSubsetOf(doubled(16))
+                .isSorted();
+        assertThat(page.findElements(By.cssSelector("#SERIES .bar")))
+                .hasSize(16)
+                .extracting(bar -> bar.getRect().getX())
+                .doesNotHaveDuplicates()
+                .isSorted();
+        assertThat((List<?>) page.executeScript("return performance.getEntriesByType('resource').map(r => r.name)"))
+                .isNotEmpty()
+                .allMatch(url -> url.toString().startsWith(server.address().toString()));
+
+        // A run that was not held up, for docs/demo.png.
+        if (Boolean.getBoolean("fanout.test.screenshot")) {
+            run("finished");
+            Files.write(Path.of("target/demo.png"), find("body").getScreenshotAs(OutputType.BYTES));
+        }
+    }
+
+    @Test
+    void theFormDrivesTheRun() {
+        page.get(server.address().toString());
+        type("items", "4");
+        type("limit", "2");
+        type("spread", "0");
+        type("failures", "25");
+        find("option[value=COLLECT]").click();
+
+        run("finished");
+
+        assertThat(text("#LIMITED h2")).isEqualTo("@Limited(2)");
+        assertThat(text("#LIMITED .peak")).isEqualTo("2");
+        assertThat(count("#LIMITED .bar.FAILED")).isOne();
+        assertThat(text("#LIMITED .ending")).isEqualTo("Threw FanOutException: 3 succeeded, 1 failed");
+        assertThat(results("LIMITED")).hasSize(3).isSubsetOf(doubled(4)).isSorted();
+    }
+
+    @Test
+    void aBadValueIsExplainedAndStaysText() {
+        page.get(server.address().toString());
+        type("limit", "<b>four</b>");
+
+        run("refused");
+
+        assertThat(text("#message"))
+                .isEqualTo("The limit must be a whole number from 1 to 60, but was \"<b>four</b>\".");
+        assertThat(count("#message *")).isZero();
+    }
+
+    @Test
+    void aForeignPageStartsNoRunByPostingOrByLinking() throws Exception {
+        page.get(server.address().toString());
+        type("items", "1");
+        run("finished");
+        int before = calls.started.get();
+        String link = "<a rel=noreferrer href=" + server.address() + ">demo</a>";
+        try (LocalServer foreign =
+                new LocalServer(0, exchange -> LocalServer.respond(exchange, 200, "text/html", link))) {
+            page.get(foreign.address().toString());
+
+            Object answered = page.executeAsyncScript("""
+                    const body = JSON.stringify({items: 1, limit: 1, spread: 0, failures: 0, policy: "SKIP"});
+                    fetch(arguments[0], {method: "POST", mode: "no-cors", body}).then(() => true, String).then(arguments[1]);
+                    """, server.address() + "run");
+            find("a").click();
+            until(() -> count(".ending") == 3);
+
+            assertThat(answered).isEqualTo(true);
+            assertThat(find("body").getDomAttribute("data-state")).isNull();
+            assertThat(calls.started).hasValue(before);
+        }
+    }
+
+    private static void run(String endState) {
+        find("button").click();
+        awaitState(endState);
+    }
+
+    private static void awaitState(String state) {
+        until(() -> state.equals(find("body").getDomAttribute("data-state")));
+    }
+
+    private static void until(Callable<Boolean> condition) {
+        await().atMost(Duration.ofMinutes(1)).until(condition);
+    }
+
+    private static void type(String field, String text) {
+        WebElement input = find("[name=" + field + "]");
+        input.clear();
+        input.sendKeys(text);
+    }
+
+    private static List<Integer> results(String lane) {
+        return text("#" + lane + " .results").lines().map(Integer::valueOf).toList();
+    }
+
+    private static List<Integer> doubled(int items) {
+        return IntStream.rangeClosed(1, items).mapToObj(item -> 2 * item).toList();
+    }
+
+    private static String text(String selector) {
+        return find(selector).getText();
+    }
+
+    private static int count(String selector) {
+        return page.findElements(By.cssSelector(selector)).size();
+    }
+
+    private static WebElement find(String selector) {
+        return page.findElement(By.cssSelector(selector));
+    }
+}
