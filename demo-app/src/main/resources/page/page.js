@@ -67,16 +67,19 @@ function draw(frame) {
   for (const limit of document.querySelectorAll(".limit")) {
     limit.textContent = frame.limit;
   }
-  for (const { mode, timeline, ending } of frame.lanes) {
+  for (const lane of frame.lanes) {
+    const { mode, timeline, ending } = lane;
     const part = (name) => document.querySelector(`#${mode} .${name}`);
     part("wall").textContent = `${(timeline.wallMillis / 1000).toFixed(2)} s`;
     part("peak").textContent = timeline.peak;
     part("rejections").textContent = timeline.rejections;
     part("rejections").classList.toggle("bad", timeline.rejections > 0);
     drawChart(part("chart"), timeline, frame.items, longest);
+    part("verdict").textContent = verdict(lane, frame);
+    part("verdict").classList.toggle("bad", timeline.rejections > 0);
     part("axis").replaceChildren(...ticks(longest));
     part("ending").textContent = describe(ending, frame.items);
-    part("ending").dataset.verdict = !ending ? "" : ending.results.length === frame.items ? "good" : "bad";
+    part("ending").dataset.outcome = !ending ? "" : ending.results.length === frame.items ? "good" : "bad";
     part("results").replaceChildren(...(ending?.results ?? []).map((result) => element("li", "", result)));
   }
 }
@@ -92,9 +95,9 @@ function drawChart(chart, timeline, items, longest) {
     bar.style.width = percent(end - start, longest);
     return bar;
   });
-  const clock = element("div", "clock");
-  clock.style.left = percent(timeline.wallMillis, longest);
-  chart.replaceChildren(...bars, clock);
+  const elapsed = element("div", "elapsed");
+  elapsed.style.width = percent(timeline.wallMillis, longest);
+  chart.replaceChildren(elapsed, ...bars);
 }
 
 function ticks(longest) {
@@ -104,6 +107,23 @@ function ticks(longest) {
     tick.style.left = percent(i * step, longest);
     return tick;
   });
+}
+
+/** Sums up a lane from its own figures. Speeds are compared only between calls that ran every item. */
+function verdict({ mode, timeline, ending }, frame) {
+  if (timeline.rejections > 0) {
+    return "Overruns\nthe service";
+  }
+  if (!ending || timeline.bars.length < frame.items) {
+    return "";
+  }
+  if (mode === "SERIES") {
+    return "Safe,\nbut slow";
+  }
+  const series = frame.lanes.find((lane) => lane.mode === "SERIES");
+  const comparable = series.ending && series.timeline.bars.length === frame.items;
+  const speedUp = series.timeline.wallMillis / timeline.wallMillis;
+  return comparable && speedUp >= 1.2 ? `Safe, and\n${speedUp.toFixed(1)}× as fast` : "Safe";
 }
 
 function describe(ending, items) {

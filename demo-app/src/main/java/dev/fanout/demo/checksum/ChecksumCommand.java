@@ -26,6 +26,9 @@ public final class ChecksumCommand {
     /** What a shell reports for a program that SIGPIPE ended. */
     private static final int CLOSED_PIPE = 141;
 
+    /** What the JVM puts in an argument in place of bytes that it could not decode. */
+    private static final String UNDECODABLE = "\uFFFD";
+
     private final Hasher hasher;
 
     ChecksumCommand(Hasher hasher) {
@@ -38,7 +41,9 @@ public final class ChecksumCommand {
         try {
             return print(new Listing(find(directory), name), output);
         } catch (InvalidPathException e) {
-            output.warn(name.escaped() + ": Java cannot open this name in the current locale; set LC_ALL=C.UTF-8");
+            output.warn(
+                    name.escaped()
+                            + ": this name is not text in the current locale, so Java cannot take it as an argument. Give its parent directory or a link to it.");
         } catch (IOException e) {
             warn(new Unreadable(name, e), output);
         }
@@ -51,6 +56,9 @@ public final class ChecksumCommand {
             throw new NoSuchFileException(directory);
         }
         Path path = Path.of(directory);
+        if (directory.contains(UNDECODABLE) && Files.notExists(path)) {
+            throw new InvalidPathException(directory, "Undecodable");
+        }
         // Asked first, because opening a FIFO to list it would wait for a writer.
         if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
             throw new NotDirectoryException(directory);

@@ -16,7 +16,8 @@ import org.springframework.stereotype.Service;
 @Service
 class Hasher {
 
-    private static final int BUFFER_BYTES = 64 * 1024;
+    private static final int MIN_BUFFER_BYTES = 1024;
+    private static final int MAX_BUFFER_BYTES = 64 * 1024;
 
     sealed interface Result {}
 
@@ -31,7 +32,8 @@ class Hasher {
 
     private static Result hashOne(Listing.File file, LongConsumer bytesRead) {
         MessageDigest digest = sha256();
-        ByteBuffer buffer = ByteBuffer.allocate(BUFFER_BYTES);
+        ByteBuffer buffer =
+                ByteBuffer.allocate((int) Math.min(MAX_BUFFER_BYTES, Math.max(MIN_BUFFER_BYTES, file.size())));
         try (FileChannel channel = FileChannel.open(file.path())) {
             while (channel.read(buffer.clear()) >= 0) {
                 bytesRead.accept(buffer.position());

@@ -16,6 +16,11 @@ public final class LocalServer implements AutoCloseable {
     private static final String HOST = "127.0.0.1";
     private static final int BACKLOG = 128;
 
+    static {
+        // The JDK's server writes headers and body apart, which Nagle's algorithm would turn into 40 ms a request.
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+    }
+
     private final HttpServer server;
     private final ExecutorService threads = Executors.newCachedThreadPool();
 

@@ -91,6 +91,14 @@ class ChecksumTests {
     }
 
     @Test
+    void anArgumentThatTheJvmCouldNotDecodeIsExplained() {
+        Ran ran = capture(output -> command.run(directory + "/latin\uFFFD", output));
+
+        assertThat(ran.status()).isOne();
+        assertThat(ran.err()).contains("not text in the current locale", "Give its parent directory");
+    }
+
+    @Test
     void whatIsUnreadableIsNamedAndTheRestIsHashed() throws Exception {
         shell("mkdir -p tree/locked && touch tree/secret && printf abc > tree/z && chmod 0 tree/locked tree/secret");
         // Permission bits bind root only once it has given up the right to ignore them.

@@ -29,11 +29,11 @@ import org.springframework.context.ConfigurableApplicationContext;
 @Timeout(180)
 class PageInBrowserTests {
 
-    /** Counts calls, and lets a test keep them from ending. */
+    /** Counts calls, and lets a test hold the series at its second item. */
     private static final class Calls implements FanOutListener {
 
         final AtomicInteger started = new AtomicInteger();
-        final Semaphore mayFinish = new Semaphore(1);
+        final Semaphore seriesMayGoOn = new Semaphore(1);
 
         @Override
         public void callStarted(FanOutCall call) {
@@ -43,8 +43,8 @@ class PageInBrowserTests {
         @Override
         public void sliceStarted(FanOutCall call, long index) {
             if (call.mode().equals("Series") && index == 1) {
-                mayFinish.acquireUninterruptibly();
-                mayFinish.release();
+                seriesMayGoOn.acquireUninterruptibly();
+                seriesMayGoOn.release();
             }
         }
     }
@@ -79,30 +79,32 @@ class PageInBrowserTests {
 
     @Test
     void openingThePageShowsTheThreeModesLive() throws Exception {
-        calls.mayFinish.acquire();
+        calls.seriesMayGoOn.acquire();
         try {
             page.get(server.address().toString());
-            until(() -> text("#LIMITED .ending").startsWith("All 16") && count("#SERIES .bar.SUCCEEDED") == 1);
+            until(() -> text("#LIMITED .ending").startsWith("All 12") && count("#SERIES .bar.SUCCEEDED") == 1);
             assertThat(text("#SERIES .ending")).startsWith("Running");
         } finally {
-            calls.mayFinish.release();
+            calls.seriesMayGoOn.release();
         }
         awaitState("finished");
 
-        assertThat(results("SERIES")).isEqualTo(doubled(16));
-        assertThat(results("LIMITED")).isEqualTo(doubled(16));
+        assertThat(results("SERIES")).isEqualTo(doubled(12));
+        assertThat(results("LIMITED")).isEqualTo(doubled(12));
         assertThat(List.of(text("#SERIES .peak"), text("#LIMITED .peak"))).containsExactly("1", "4");
         assertThat(List.of(text("#SERIES .rejections"), text("#LIMITED .rejections")))
                 .containsOnly("0");
         assertThat(text("#SERIES .wall")).matches("\\d+\\.\\d\\d s");
+        assertThat(text("#PARALLEL .verdict")).startsWith("Overruns");
+        assertThat(text("#LIMITED .verdict")).startsWith("Safe");
         int rejections = Integer.parseInt(text("#PARALLEL .rejections"));
         assertThat(rejections).isPositive().isEqualTo(count("#PARALLEL .bar.REJECTED"));
         assertThat(results("PARALLEL"))
-                .hasSize(16 - rejections)
-                .isSubsetOf(doubled(16))
+                .hasSize(12 - rejections)
+                .isSubsetOf(doubled(12))
                 .isSorted();
         assertThat(page.findElements(By.cssSelector("#SERIES .bar")))
-                .hasSize(16)
+                .hasSize(12)
                 .extracting(bar -> bar.getRect().getX())
                 .doesNotHaveDuplicates()
                 .isSorted();
