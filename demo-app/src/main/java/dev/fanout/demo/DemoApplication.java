@@ -52,8 +52,9 @@ public final class DemoApplication {
     }
 
     /** Starts the context, deaf to any {@code application.properties} in the directory that it is run from. */
-    public static ConfigurableApplicationContext start() {
+    public static ConfigurableApplicationContext start(Class<?>... moreBeans) {
         return new SpringApplicationBuilder(DemoApplication.class)
+                .sources(moreBeans)
                 .properties("spring.config.location=classpath:demo.properties")
                 .run();
     }

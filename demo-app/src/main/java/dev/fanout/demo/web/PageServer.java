@@ -23,7 +23,7 @@ public final class PageServer implements AutoCloseable {
     private static final int MAX_FORM_BYTES = 4096;
 
     /** Long enough for a run whose page was reloaded to notice, and make way. */
-    private static final int HANDOVER_MILLIS = 1500;
+    private static final int HANDOVER_MILLIS = 3000;
 
     private final JsonMapper json = new JsonMapper();
     private final Semaphore oneRun = new Semaphore(1);

@@ -16,6 +16,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -30,7 +31,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 class PageInBrowserTests {
 
     /** Counts calls, and lets a test hold the series at its second item. */
-    private static final class Calls implements FanOutListener {
+    static final class Calls implements FanOutListener {
 
         final AtomicInteger started = new AtomicInteger();
         final Semaphore seriesMayGoOn = new Semaphore(1);
@@ -43,14 +44,17 @@ class PageInBrowserTests {
         @Override
         public void sliceStarted(FanOutCall call, long index) {
             if (call.mode().equals("Series") && index == 1) {
-                seriesMayGoOn.acquireUninterruptibly();
-                seriesMayGoOn.release();
+                try {
+                    seriesMayGoOn.acquire();
+                    seriesMayGoOn.release();
+                } catch (InterruptedException runWasLeft) {
+                    Thread.currentThread().interrupt();
+                }
             }
         }
     }
 
-    private static final Calls calls = new Calls();
-
+    private static Calls calls;
     private static Browser browser;
     private static RemoteWebDriver page;
     private static ConfigurableApplicationContext context;
@@ -62,8 +66,8 @@ class PageInBrowserTests {
         if (browser == null) {
             browser = new Browser();
             page = browser.driver();
-            context = DemoApplication.start();
-            context.getBeanFactory().registerSingleton("calls", calls);
+            context = DemoApplication.start(Calls.class);
+            calls = context.getBean(Calls.class);
             server = new PageServer(context.getBean(Race.class), 0);
         }
     }
@@ -155,6 +159,7 @@ class PageInBrowserTests {
         type("items", "1");
         run("finished");
         int before = calls.started.get();
+        assertThat(before).isPositive();
         String link = "<a rel=noreferrer href=" + server.address() + ">demo</a>";
         try (LocalServer foreign =
                 new LocalServer(0, exchange -> LocalServer.respond(exchange, 200, "text/html", link))) {
@@ -183,7 +188,11 @@ class PageInBrowserTests {
     }
 
     private static void until(Callable<Boolean> condition) {
-        await().atMost(Duration.ofMinutes(1)).until(condition);
+        try {
+            await().atMost(Duration.ofMinutes(1)).until(condition);
+        } catch (ConditionTimeoutException e) {
+            throw new AssertionError("The page got no further than:\n" + text("body"), e);
+        }
     }
 
     private static void type(String field, String text) {
