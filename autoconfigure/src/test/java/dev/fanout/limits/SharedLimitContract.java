@@ -88,6 +88,33 @@ abstract class SharedLimitContract {
         huge.cancel(false);
     }
 
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3, 256})
+    void noWakeUpIsLostAmongManyTinyCalls(int threads) {
+        try (Instance app = start("a.concurrency=2", "fanout.executor.max-threads=" + threads)) {
+            AtomicInteger slices = new AtomicInteger();
+            IntConsumer work = item -> slices.incrementAndGet();
+            List<Runnable> kinds = List.of(
+                    () -> app.downstream.series(items(4), work),
+                    () -> app.downstream.limited(items(4), work),
+                    () -> app.on("a").forEach(items(4).stream(), work::accept),
+                    () -> app.downstream.parallel(items(2), parent -> app.downstream.limited(items(2), work)),
+                    () -> app.downstream
+                            .future(items(4), item -> CompletableFuture.runAsync(() -> work.accept(item)))
+                            .join());
+
+            kinds.stream()
+                    .map(kind -> inBackground(() -> {
+                        items(30).forEach(round -> kind.run());
+                        return null;
+                    }))
+                    .toList()
+                    .forEach(CompletableFuture::join);
+
+            assertThat(slices).hasValue(5 * 30 * 4);
+        }
+    }
+
     @Test
     void waitingSliceHoldsNoThread() {
         try (Instance app = start("a.concurrency=1", "fanout.executor.max-threads=2")) {

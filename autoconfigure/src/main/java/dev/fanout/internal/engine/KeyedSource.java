@@ -3,6 +3,7 @@ package dev.fanout.internal.engine;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -52,8 +53,7 @@ final class KeyedSource implements Source {
     public void release(long end) {
         List<Key> keys = new ArrayList<>();
         for (long slice = released; slice < end; slice++) {
-            Object value = keyOfSlice.apply(slice);
-            keys.add(new Key(value, Objects.hashCode(value)));
+            keys.add(keyOf(slice));
         }
         synchronized (this) {
             for (Key key : keys) {
@@ -62,6 +62,20 @@ final class KeyedSource implements Source {
                 heldBack++;
                 admit(line);
             }
+        }
+    }
+
+    /** SpEL's own message may quote the item, so it stays in the cause. */
+    private Key keyOf(long slice) {
+        try {
+            Object value = keyOfSlice.apply(slice);
+            return new Key(value, Arrays.deepHashCode(new @Nullable Object[] {value}));
+        } catch (RuntimeException failure) {
+            throw new IllegalArgumentException(
+                    "The key expression failed on slice " + slice + " with "
+                            + failure.getClass().getName()
+                            + ". It must give a key for every item; write #item?.name where an item may be null.",
+                    failure);
         }
     }
 
@@ -129,12 +143,12 @@ final class KeyedSource implements Source {
         return running.containsKey(slice);
     }
 
-    /** The hash is fixed up front, as a slice may change the object that its key came from. */
+    /** The hash is fixed up front, as a slice may change the object that its key came from. Arrays are equal by content. */
     private record Key(@Nullable Object value, int hash) {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Key key && Objects.equals(value, key.value);
+            return other instanceof Key key && Objects.deepEquals(value, key.value);
         }
 
         @Override

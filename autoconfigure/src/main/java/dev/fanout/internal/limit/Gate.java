@@ -101,7 +101,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
             }
         }
         if (conflict != null) {
-            turn.owner.refuse(conflict, new FanOutException("Shared limits are nested in opposite orders"));
+            refuseOrder(turn, conflict);
         } else if (permit != null && wasBlocked) {
             turn.owner.wake();
         }
@@ -141,6 +141,10 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
 
     boolean isBounded() {
         return store.concurrency() != PermitStore.UNBOUNDED;
+    }
+
+    boolean isClustered() {
+        return store.isClustered();
     }
 
     boolean allowsReuse(Turn turn) {
@@ -267,6 +271,20 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
         String reason = "the shared limit '" + name + "' could not be reached for " + patience.toMillis()
                 + " ms; check the connection to Redis, or raise fanout.limits." + name + ".cluster-timeout";
         overdue.forEach(turn -> turn.owner.refuse(reason, cause));
+    }
+
+    @Override
+    public List<String> outerLimits() {
+        return order.outerLimitsOf(this);
+    }
+
+    @Override
+    public void nestedElsewhere(List<String> outerLimits) {
+        order.enterElsewhere(outerLimits, this).forEach(Gate::refuseOrder);
+    }
+
+    private static void refuseOrder(Turn turn, String conflict) {
+        turn.owner.refuse(conflict, new FanOutException("Shared limits are nested in opposite orders"));
     }
 
     @GuardedBy("this")

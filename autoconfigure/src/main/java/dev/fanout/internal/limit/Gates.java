@@ -4,16 +4,16 @@ import dev.fanout.SharedLimits;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledExecutorService;
 
 /** The shared limits of one application, by name. */
 public final class Gates implements SharedLimits {
 
-    private final Map<String, Gate> gates = new TreeMap<>();
+    private final Map<String, Gate> gates = new ConcurrentSkipListMap<>();
 
     public Gates(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer) {
-        NestingOrder order = new NestingOrder();
+        NestingOrder order = new NestingOrder(gates);
         stores.forEach((name, store) -> {
             Gate gate = new Gate(name, store, order, timer);
             store.watch(gate);

@@ -7,6 +7,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +24,44 @@ final class NestingOrder {
         Object held() {
             return holder.lender == null ? holder.turn.gate : holder.lender;
         }
+
+        boolean isLive() {
+            return !holder.finished;
+        }
+
+        String inner() {
+            return turn.gate.name();
+        }
+
+        String outer() {
+            return holder.turn.gate.name();
+        }
+
+        String conflict() {
+            return "it needs shared limit '" + inner() + "' from inside '" + outer() + "', while another call needs '"
+                    + outer() + "' from inside '" + inner()
+                    + "'. That can deadlock: nest the two limits in the same order everywhere";
+        }
     }
+
+    /** Another instance repeats what it waits for several times in this long. */
+    private static final long REMEMBER_NANOS = TimeUnit.SECONDS.toNanos(2);
+
+    private final Map<String, Gate> gates;
 
     @GuardedBy("this")
     private final Map<Object, Map<Object, Set<Edge>>> byHeldAndWanted = new HashMap<>();
 
     @GuardedBy("this")
     private final Map<Turn, List<Edge>> byTurn = new HashMap<>();
+
+    /** When another instance last said that it wants one gate from inside another, by the outer one. */
+    @GuardedBy("this")
+    private final Map<Object, Map<Gate, Long>> heardAt = new HashMap<>();
+
+    NestingOrder(Map<String, Gate> gates) {
+        this.gates = gates;
+    }
 
     /** Notes that a nested call now gets its permits from {@code wanted}, or returns why it must not. */
     synchronized @Nullable String enter(Turn turn, Object wanted) {
@@ -40,12 +73,8 @@ final class NestingOrder {
             }
         }
         for (Edge edge : edges) {
-            if (reaches(wanted, edge.held(), new HashSet<>())) {
-                String inner = turn.gate.name();
-                String outer = edge.holder().turn.gate.name();
-                return "it needs shared limit '" + inner + "' from inside '" + outer + "', while another call needs '"
-                        + outer + "' from inside '" + inner + "'. That can deadlock: nest the two limits in the same"
-                        + " order everywhere";
+            if (closesCycle(edge, this::wantedHere)) {
+                return edge.conflict();
             }
         }
         for (Edge edge : edges) {
@@ -58,17 +87,66 @@ final class NestingOrder {
         return null;
     }
 
-    @GuardedBy("this")
-    private boolean reaches(Object from, Object to, Set<Object> seen) {
-        for (Map.Entry<Object, Set<Edge>> step :
-                byHeldAndWanted.getOrDefault(from, Map.of()).entrySet()) {
-            Object next = step.getKey();
-            if (step.getValue().stream().anyMatch(edge -> !edge.holder().finished)
-                    && (next == to || (seen.add(next) && reaches(next, to, seen)))) {
+    List<String> outerLimitsOf(Gate gate) {
+        return gates.values().stream()
+                .filter(outer -> outer.isClustered() && reaches(outer, gate, this::wantedHere, new HashSet<>()))
+                .map(Gate::name)
+                .toList();
+    }
+
+    /**
+     * Notes what another instance is waiting for, and returns the calls here to refuse, with the reason. Every instance
+     * on a cycle sees it, so only a step against alphabetical order is refused: each cycle has one.
+     */
+    synchronized Map<Turn, String> enterElsewhere(List<String> outerLimits, Gate wanted) {
+        for (String name : outerLimits) {
+            Gate outer = gates.get(name);
+            if (outer != null && outer.isClustered()) {
+                heardAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, System.nanoTime());
+            }
+        }
+        Map<Turn, String> refusals = new HashMap<>();
+        byTurn.values().stream()
+                .flatMap(List::stream)
+                .filter(edge ->
+                        edge.isLive() && edge.turn().blocked && edge.inner().compareTo(edge.outer()) < 0)
+                .filter(edge -> closesCycle(edge, this::wantedAnywhere))
+                .forEach(edge -> refusals.put(edge.turn(), edge.conflict()));
+        return refusals;
+    }
+
+    private static boolean closesCycle(Edge edge, Function<Object, List<Object>> wantedFrom) {
+        return reaches(edge.wanted(), edge.held(), wantedFrom, new HashSet<>());
+    }
+
+    private static boolean reaches(
+            Object from, Object to, Function<Object, List<Object>> wantedFrom, Set<Object> seen) {
+        for (Object next : wantedFrom.apply(from)) {
+            if (next == to || (seen.add(next) && reaches(next, to, wantedFrom, seen))) {
                 return true;
             }
         }
         return false;
+    }
+
+    private synchronized List<Object> wantedHere(Object held) {
+        List<Object> nodes = new ArrayList<>();
+        byHeldAndWanted.getOrDefault(held, Map.of()).forEach((wanted, edges) -> {
+            if (edges.stream().anyMatch(Edge::isLive)) {
+                nodes.add(wanted);
+            }
+        });
+        return nodes;
+    }
+
+    private synchronized List<Object> wantedAnywhere(Object held) {
+        List<Object> nodes = wantedHere(held);
+        heardAt.getOrDefault(held, Map.of()).forEach((wanted, time) -> {
+            if (System.nanoTime() - time < REMEMBER_NANOS) {
+                nodes.add(wanted);
+            }
+        });
+        return nodes;
     }
 
     synchronized void exit(Turn turn) {

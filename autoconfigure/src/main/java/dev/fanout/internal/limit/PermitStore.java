@@ -1,6 +1,7 @@
 package dev.fanout.internal.limit;
 
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,11 @@ public interface PermitStore {
     /** Whether a lease may pass straight to the next slice. Asked once per slice, so it must be a plain read. */
     boolean allowsReuse();
 
+    /** Whether other instances have the same limit under the same name. */
+    default boolean isClustered() {
+        return false;
+    }
+
     int concurrency();
 
     void setConcurrency(int concurrency);
@@ -51,5 +57,11 @@ public interface PermitStore {
 
         /** Fails the calls that have been waiting for at least {@code patience}. */
         void unavailable(Duration patience, Throwable cause);
+
+        /** Returns the cluster limits whose slices here may be waiting for this one. It may be asked under a lock. */
+        List<String> outerLimits();
+
+        /** Takes another instance's {@link #outerLimits}, and fails a call that closes a cycle with them. */
+        void nestedElsewhere(List<String> outerLimits);
     }
 }

@@ -11,8 +11,8 @@ import java.util.regex.Pattern;
 import org.redisson.api.RTopic;
 
 /**
- * What the instances on one limit tell each other. Notices only make things prompt and fair: the limit holds, and work
- * goes on, if every one is lost. An instance's notices go out one at a time, so they arrive in order.
+ * What the instances on one limit tell each other. Notices only make things prompt, fair and free of deadlock: the limit
+ * holds if every one is lost. An instance's notices go out one at a time, so they arrive in order.
  */
 final class Notices {
 
@@ -21,26 +21,28 @@ final class Notices {
         CHANGED,
         /** A permit has gone back. */
         FREED,
-        /** The sender has wanted a permit since that epoch microsecond, or wants none if it is 0. */
+        /** The sender's place among those that wait for a permit, or nothing if it has left. */
         WANTS_PERMIT,
         /** The same for a start under the rate. */
         WANTS_START,
         /** The next start is due at that epoch millisecond. */
-        NEXT_START
+        NEXT_START,
+        /** The sender waits for this limit from inside those named, one to a line. */
+        NESTED
     }
 
     interface Listener {
-        void hear(String instance, long value);
+        void hear(String instance, String value);
     }
 
-    private static final Pattern FORM = Pattern.compile("(\\w+) (\\S+) (\\d{1,18})");
+    private static final Pattern FORM = Pattern.compile("(\\w+) (\\S+) (.*)", Pattern.DOTALL);
 
     final String self = UUID.randomUUID().toString();
 
     private final RTopic topic;
     private final Link link;
     private final Map<Kind, Listener> listeners = new EnumMap<>(Kind.class);
-    private final Map<Kind, Long> unsent = new LinkedHashMap<>();
+    private final Map<Kind, String> unsent = new LinkedHashMap<>();
     private boolean sending;
     private volatile boolean subscribed;
 
@@ -66,14 +68,14 @@ final class Notices {
         if (notice.matches() && !notice.group(2).equals(self)) {
             link.post(() -> listeners.forEach((kind, listener) -> {
                 if (kind.name().equals(notice.group(1))) {
-                    listener.hear(notice.group(2), Long.parseLong(notice.group(3)));
+                    listener.hear(notice.group(2), notice.group(3));
                 }
             }));
         }
     }
 
     /** Replaces a notice of the same kind that has not gone out yet. */
-    void tell(Kind kind, long value) {
+    void tell(Kind kind, String value) {
         unsent.put(kind, value);
         if (!sending) {
             sendNext();

@@ -16,12 +16,16 @@ import org.redisson.api.RPermitExpirableSemaphore;
  * This instance's part of the semaphore.
  *
  * <p>When a slice ends, its permit is renewed rather than returned: one round trip both proves that Redis is there and
- * hands the permit to the next slice. It goes back once nothing here wants it, or after a short tenure if another
- * instance does. A slice whose permit Redis has lost runs on <em>uncovered</em>, and gets the next one that is fetched.
+ * hands the permit to the next slice. It goes back once nothing here wants it, or after a tenure if an instance
+ * that has fewer does. A slice whose permit Redis has lost runs on <em>uncovered</em>, and gets the next one that is fetched.
  */
 final class Permits {
 
+    /** Moving a permit to another instance takes several round trips, so one stays at least this long. */
     private static final long TENURE = TimeUnit.MILLISECONDS.toNanos(100);
+
+    /** How long a permit stays when moving it would make the shares no more even. */
+    private static final long LONG_TENURE = TimeUnit.SECONDS.toNanos(2);
 
     /** Covers the moment between one of a call's slices taking a permit and the next asking for one. */
     private static final long LINGER = TimeUnit.MILLISECONDS.toNanos(10);
@@ -70,6 +74,7 @@ final class Permits {
     /** How many to fetch at once. The demand is unknown, so this grows for as long as all that are fetched get used. */
     private int appetite = 1;
 
+    private long wantedAt = System.nanoTime();
     private long freed;
     private long retryAt = System.nanoTime();
 
@@ -128,7 +133,8 @@ final class Permits {
      */
     void advance(long now, boolean keep, int wanted) {
         for (Held spare : List.copyOf(spares)) {
-            if (isOwed(spare, now) || (!keep && now - spare.spareSince >= LINGER)) {
+            long idle = now - spare.spareSince;
+            if (isOwed(spare, now) || (keep ? idle >= TENURE && rivals.exist(now) : idle >= LINGER)) {
                 spares.remove(spare);
                 appetite = 1;
                 giveBack(spare);
@@ -136,10 +142,19 @@ final class Permits {
                 link.wakeAt(keep ? now + TENURE : spare.spareSince + LINGER);
             }
         }
-        if (held.size() >= wanted || hasSpare()) {
+        if (held.size() < wanted && !hasSpare()) {
+            wantedAt = now;
+            seek(now, wanted);
+        } else if (now - wantedAt >= LINGER) {
             rivals.leave();
-        } else if (rivals.areAhead(now) || now - retryAt < 0) {
-            rivals.queueUp(now);
+        } else if (rivals.isQueued()) {
+            link.wakeAt(wantedAt + LINGER);
+        }
+    }
+
+    private void seek(long now, int wanted) {
+        if (rivals.areAhead(now, held.size()) || now - retryAt < 0) {
+            rivals.queueUp(now, held.size());
             link.wakeAt(now - retryAt < 0 ? retryAt : now + POLL);
         } else {
             int most = Math.min(rivals.exist(now) ? 1 : appetite, wanted - held.size());
@@ -150,7 +165,12 @@ final class Permits {
     }
 
     private boolean isOwed(Held permit, long now) {
-        return permit.generation != generation || (now - permit.fetchedAt >= TENURE && rivals.exist(now));
+        if (permit.generation != generation) {
+            return true;
+        }
+        int least = rivals.leastHeld(now);
+        long tenure = least == 0 || least < held.size() - 1 ? TENURE : LONG_TENURE;
+        return least < held.size() && now - permit.fetchedAt >= tenure;
     }
 
     /** Makes every permit go back after its slice, as the semaphore may now have fewer than are out. */
@@ -159,9 +179,10 @@ final class Permits {
         noteFreed();
     }
 
-    void renewLeases(long now) {
+    /** Renews those that are due, or {@code all} to find out whether Redis still has them. */
+    void renewLeases(long now, boolean all) {
         for (Held permit : held) {
-            if (!permit.renewing && now - permit.renewedAt >= renewalAge) {
+            if (!permit.renewing && (all || now - permit.renewedAt >= renewalAge)) {
                 permit.renewing = true;
                 renew(permit, renewed -> renewed.renewing = false);
             }
@@ -252,7 +273,7 @@ final class Permits {
                     () -> semaphore.tryReleaseAsync(permit.id),
                     known -> {
                         noteFreed();
-                        notices.tell(Notices.Kind.FREED, 0);
+                        notices.tell(Notices.Kind.FREED, "");
                     },
                     () -> {});
         }

@@ -4,6 +4,7 @@ import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -68,6 +69,11 @@ public final class RedisPermitStore implements PermitStore {
         this.room = new LocalPermitStore(limit.concurrency(), null, timer);
         this.pace = new LocalPermitStore(UNBOUNDED, rate, timer);
         notices.on(Notices.Kind.CHANGED, (instance, value) -> contact.doubt());
+        // Not as part of the event, since the gate may fail a call and must not do so under this lock.
+        notices.on(
+                Notices.Kind.NESTED,
+                (instance, names) ->
+                        timer.execute(() -> gate().nestedElsewhere(names.lines().toList())));
     }
 
     @Override
@@ -137,6 +143,11 @@ public final class RedisPermitStore implements PermitStore {
     }
 
     @Override
+    public boolean isClustered() {
+        return true;
+    }
+
+    @Override
     public int concurrency() {
         return room.concurrency();
     }
@@ -182,8 +193,12 @@ public final class RedisPermitStore implements PermitStore {
         }
     }
 
+    private Watcher gate() {
+        return Objects.requireNonNull(watcher);
+    }
+
     private void handle(Runnable event) {
-        Watcher gate = Objects.requireNonNull(watcher);
+        Watcher gate = gate();
         Throwable outage;
         synchronized (this) {
             event.run();
@@ -203,7 +218,7 @@ public final class RedisPermitStore implements PermitStore {
 
     private void advance() {
         long now = System.nanoTime();
-        boolean waiting = Objects.requireNonNull(watcher).hasWaiters();
+        boolean waiting = gate().hasWaiters();
         boolean inUse = waiting || running > 0 || resized || paused;
         if (inUse || !(resting || redisson.isShuttingDown())) {
             keepInTouch(now);
@@ -223,7 +238,11 @@ public final class RedisPermitStore implements PermitStore {
         boolean beat = now - heartbeatAt >= 0;
         if (beat) {
             heartbeatAt = now + heartbeat;
-            permits.renewLeases(now);
+            permits.renewLeases(now, false);
+            List<String> outerLimits = gate().hasWaiters() ? gate().outerLimits() : List.of();
+            if (!outerLimits.isEmpty()) {
+                notices.tell(Notices.Kind.NESTED, String.join("\n", outerLimits));
+            }
         }
         if (contact.beginExchange(now, beat)) {
             exchange(now);
@@ -250,12 +269,16 @@ public final class RedisPermitStore implements PermitStore {
         contact.exchanged();
         joining = false;
         if (request.joining() || request.resize() || request.pauseMillis() > 0) {
-            notices.tell(Notices.Kind.CHANGED, 0);
+            notices.tell(Notices.Kind.CHANGED, "");
         }
         if (!resized && snapshot.concurrency() != concurrency()) {
             resize(snapshot.concurrency());
         }
-        room.pause(Duration.ofMillis(snapshot.pauseMillis()));
+        if (snapshot.pauseMillis() > 0) {
+            room.pause(Duration.ofMillis(snapshot.pauseMillis()));
+            // It may be the pause that follows the loss of all permits, which is much shorter than a lease.
+            permits.renewLeases(System.nanoTime(), true);
+        }
         Window window = snapshot.window();
         if (starts != null && window != null) {
             starts.follow(window);

@@ -37,7 +37,7 @@ final class Starts {
         this.link = link;
         this.notices = notices;
         this.rivals = new Rivals(Notices.Kind.WANTS_START, notices, link);
-        notices.on(Notices.Kind.NEXT_START, (instance, epochMillis) -> expect(epochMillis));
+        notices.on(Notices.Kind.NEXT_START, (instance, epochMillis) -> expect(Long.parseLong(epochMillis)));
     }
 
     /** Follows the limiter in Redis, which an instance with other settings may have set. */
@@ -68,10 +68,10 @@ final class Starts {
         } else if (inStock(now)) {
             link.wakeAt(staleAt);
         } else if (now - dueAt < 0) {
-            rivals.queueUp(now);
+            rivals.queueUp(now, 0);
             link.wakeAt(dueAt);
-        } else if (rivals.areAhead(now)) {
-            rivals.queueUp(now);
+        } else if (rivals.areAhead(now, 0)) {
+            rivals.queueUp(now, 0);
         } else if (!fetching) {
             fetch(Math.max(1, Math.min(appetite, window.starts() / 2)));
         }
@@ -103,7 +103,7 @@ final class Starts {
         stock = count;
         staleAt = System.nanoTime() + life;
         expect(next);
-        notices.tell(Notices.Kind.NEXT_START, next);
+        notices.tell(Notices.Kind.NEXT_START, Long.toString(next));
         rivals.leave();
     }
 
