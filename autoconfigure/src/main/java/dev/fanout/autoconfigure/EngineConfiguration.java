@@ -14,6 +14,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.core.env.Environment;
+import org.springframework.util.StringUtils;
 
 /**
  * No bean here is an {@code Executor} or a {@code TaskDecorator}, as those would change how Boot sets up its
@@ -55,9 +56,8 @@ class EngineConfiguration {
                 executor.shutdownTimeout(),
                 virtual,
                 properties.sequential(),
-                executor.beanName() == null ? null : BorrowedExecutor.find(beans, executor.beanName()));
-        return new Engine(
-                settings, new ApplicationSurroundings(collaborators, new ApplicationListeners(collaborators)));
+                StringUtils.hasText(executor.beanName()) ? BorrowedExecutor.find(beans, executor.beanName()) : null);
+        return new Engine(settings, new ApplicationSurroundings(collaborators, new ApplicationListeners(collaborators)));
     }
 
     @Bean

@@ -15,6 +15,9 @@ record AccessorCarrier<V>(ThreadLocalAccessor<V> accessor) implements Carrier<V>
     @Override
     public Undo install(@Nullable V value) {
         V own = accessor.getValue();
+        if (own == null && value == null) {
+            return this::removeWhatSlicesSet;
+        }
         Undo undo = own == null ? accessor::restore : () -> accessor.restore(own);
         try {
             if (value == null) {
@@ -29,5 +32,11 @@ record AccessorCarrier<V>(ThreadLocalAccessor<V> accessor) implements Carrier<V>
             throw failure;
         }
         return undo;
+    }
+
+    private void removeWhatSlicesSet() {
+        if (accessor.getValue() != null) {
+            accessor.restore();
+        }
     }
 }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Task decorators run inside the carriers, so they can add to the context and whatever they leave of it is removed.
  * The authentication is set once more inside them, as they tend to hand over the caller's own {@code SecurityContext}.
  */
-public class ContextCapture {
+public final class ContextCapture {
 
     private final Supplier<List<Carrier<?>>> carriers;
     private final List<Carrier<?>> security;

@@ -22,7 +22,7 @@ final class Snapshot implements CallContext {
     @Override
     public void run(Runnable slices) {
         Undo[] undos = new Undo[values.length];
-        try (Undo all = () -> undo(undos, undos.length - 1)) {
+        try (Undo all = () -> undo(undos, undos.length)) {
             for (int i = 0; i < values.length; i++) {
                 undos[i] = install(carriers.get(i), values[i]);
             }
@@ -35,14 +35,17 @@ final class Snapshot implements CallContext {
         return carrier.install((V) value);
     }
 
-    private static void undo(Undo[] undos, int last) {
-        if (last >= 0) {
+    private static void undo(Undo[] undos, int count) {
+        for (int i = count - 1; i >= 0; i--) {
             try {
-                if (undos[last] != null) {
-                    undos[last].close();
+                if (undos[i] != null) {
+                    undos[i].close();
                 }
-            } finally {
-                undo(undos, last - 1);
+            } catch (RuntimeException | Error failure) {
+                int earlier = i;
+                try (Undo rest = () -> undo(undos, earlier)) {
+                    throw failure;
+                }
             }
         }
     }

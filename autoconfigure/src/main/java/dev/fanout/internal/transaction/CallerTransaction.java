@@ -1,6 +1,7 @@
 package dev.fanout.internal.transaction;
 
 import dev.fanout.internal.context.Library;
+import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -24,10 +25,18 @@ public final class CallerTransaction {
     private static boolean holdsResource() {
         for (Object resource :
                 TransactionSynchronizationManager.getResourceMap().values()) {
-            if (resource instanceof ResourceHolder holder && !holder.isVoid()) {
+            if (resource instanceof ResourceHolder holder && !holder.isVoid() && !isUnusedSession(holder)) {
                 return true;
             }
         }
         return false;
+    }
+
+    /** JPA cannot tell, so another provider's session counts as used. */
+    private static boolean isUnusedSession(Object holder) {
+        return Library.SPRING_ORM.isPresent()
+                && Library.HIBERNATE.isPresent()
+                && holder instanceof EntityManagerHolder session
+                && HibernateSessions.isUnused(session);
     }
 }
