@@ -1,0 +1,259 @@
+package dev.fanout.transaction;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.zaxxer.hikari.HikariDataSource;
+import dev.fanout.FanOut;
+import dev.fanout.Limited;
+import dev.fanout.Series;
+import dev.fanout.TransactionPolicy;
+import dev.fanout.support.StandaloneFanOut;
+import dev.fanout.testing.Apps;
+import dev.fanout.testing.Latches;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionTemplate;
+import reactor.core.publisher.Mono;
+
+/** The caller's transaction, on JDBC with a pool of two connections. */
+@Timeout(120)
+@ExtendWith(OutputCaptureExtension.class)
+class CallerTransactionTests {
+
+    private static final List<Integer> IDS = List.of(1, 2, 3, 4);
+
+    private final HikariDataSource pool = new HikariDataSource();
+    private final JdbcTemplate jdbc = new JdbcTemplate(pool);
+    private final DataSourceTransactionManager manager = new DataSourceTransactionManager(pool);
+    private final TransactionTemplate transaction = new TransactionTemplate(manager);
+    private final ApplicationContextRunner app = Apps.runner().withBean(Rows.class, () -> new Rows(jdbc));
+
+    @BeforeEach
+    void createTable() {
+        pool.setJdbcUrl("jdbc:h2:mem:" + UUID.randomUUID());
+        pool.setMaximumPoolSize(2);
+        jdbc.execute("create table entry (id int primary key)");
+    }
+
+    @AfterEach
+    void closePool() {
+        pool.close();
+    }
+
+    @Test
+    void joinedSlicesSeeTheCallersRowsAndAreRolledBackWithThem() {
+        app.run(context -> {
+            Rows rows = context.getBean(Rows.class);
+            FanOut fanOut = context.getBean(FanOut.class);
+            Thread caller = Thread.currentThread();
+            rolledBack(() -> {
+                assertThat(rows.joined(IDS)).hasSize(4).containsOnly(caller);
+                assertThat(rows.streamed(List.of(5, 6))).containsExactly(caller, caller);
+                assertThat(rows.timed(List.of(7, 8))).containsOnly(caller);
+                assertThat(fanOut.parallel().map(List.of(9, 10), rows::insert)).containsOnly(caller);
+                assertThat(fanOut.parallel().map(IDS, id -> count())).containsOnly(10);
+            });
+            assertThat(count()).isZero();
+        });
+    }
+
+    @Test
+    void joinedSlicesAreCommittedWithTheCaller() {
+        app.run(context -> {
+            transaction.executeWithoutResult(
+                    status -> context.getBean(Rows.class).joined(IDS));
+            assertThat(count()).isEqualTo(4);
+        });
+    }
+
+    @Test
+    void detachedSlicesSeeNothingOfTheCallersAndOutliveItsRollback(CapturedOutput output) {
+        app.run(context -> {
+            Rows rows = context.getBean(Rows.class);
+            var detached = context.getBean(FanOut.class).parallel().transaction(TransactionPolicy.DETACH);
+            rolledBack(() -> {
+                rows.insert(100);
+                CountDownLatch together = new CountDownLatch(4);
+                assertThat(detached.map(IDS, id -> {
+                            Latches.meet(together);
+                            return count();
+                        }))
+                        .containsOnly(0);
+                assertThat(rows.detached(IDS)).doesNotContain(Thread.currentThread());
+                assertThat(rows.detachedSeries(List.of(5, 6))).doesNotContain(Thread.currentThread());
+            });
+            assertThat(count()).isEqualTo(6);
+            assertThat(output).doesNotContain("DETACH");
+        });
+    }
+
+    @Test
+    void lostConcurrencyIsWarnedOfOncePerMethod(CapturedOutput output) {
+        app.run(context -> {
+            Rows rows = context.getBean(Rows.class);
+            rolledBack(() -> {
+                rows.joined(List.of(1));
+                rows.timed(List.of(2, 3));
+            });
+            assertThat(output).as("where no concurrency is lost").doesNotContain("DETACH");
+            for (int i = 0; i < 3; i++) {
+                rolledBack(() -> rows.joined(IDS));
+            }
+            assertThat(output.getAll().lines().filter(line -> line.contains("DETACH")))
+                    .singleElement()
+                    .asString()
+                    .contains("WARN", "Rows.joined");
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void futureAndReactiveMethodsNeverJoin(boolean sequential) {
+        app.withPropertyValues("fanout.sequential=" + sequential).run(context -> {
+            Rows rows = context.getBean(Rows.class);
+            Thread caller = Thread.currentThread();
+            rolledBack(() -> {
+                assertThat(rows.future(IDS).join()).doesNotContain(caller);
+                assertThat(rows.mono(List.of(5, 6)).block()).doesNotContain(caller);
+                assertThat(context.getBean(FanOut.class)
+                                .parallel()
+                                .mapAsync(List.of(7, 8), id -> CompletableFuture.completedFuture(rows.insert(id)))
+                                .join())
+                        .doesNotContain(caller);
+            });
+            assertThat(count()).isEqualTo(8);
+        });
+    }
+
+    @Test
+    void callersThatHoldTheWholePoolStillFinish() {
+        app.run(context -> {
+            CountDownLatch bothHoldOne = new CountDownLatch(2);
+            Consumer<List<Integer>> caller = ids -> transaction.executeWithoutResult(status -> {
+                Latches.meet(bothHoldOne);
+                context.getBean(Rows.class).joined(ids);
+            });
+            CompletableFuture<Void> other =
+                    CompletableFuture.runAsync(() -> caller.accept(IDS), task -> new Thread(task).start());
+            caller.accept(List.of(5, 6, 7, 8));
+            other.join();
+            assertThat(count()).isEqualTo(8);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {TransactionDefinition.PROPAGATION_SUPPORTS, TransactionDefinition.PROPAGATION_NOT_SUPPORTED})
+    void aScopeWithoutATransactionCountsOnceItHoldsAConnection(int propagation) {
+        transaction.setPropagationBehavior(propagation);
+        app.run(context -> transaction.executeWithoutResult(status -> {
+            Rows rows = context.getBean(Rows.class);
+            assertThat(rows.joined(IDS)).doesNotContain(Thread.currentThread());
+            assertThat(count()).isEqualTo(4);
+            assertThat(rows.joined(List.of(5, 6))).containsOnly(Thread.currentThread());
+        }));
+    }
+
+    @Test
+    void aSuspendedTransactionDoesNotCount() {
+        TransactionTemplate outside = new TransactionTemplate(manager);
+        outside.setPropagationBehavior(TransactionDefinition.PROPAGATION_NOT_SUPPORTED);
+        app.run(context -> rolledBack(() -> outside.executeWithoutResult(
+                status -> assertThat(context.getBean(Rows.class).joined(IDS)).doesNotContain(Thread.currentThread()))));
+    }
+
+    @Test
+    void aTransactionOfAManagerWithoutSynchronizationIsJoinedToo() {
+        manager.setTransactionSynchronization(DataSourceTransactionManager.SYNCHRONIZATION_NEVER);
+        app.run(context -> rolledBack(() -> context.getBean(Rows.class).joined(IDS)));
+        assertThat(count()).isZero();
+    }
+
+    @Test
+    void theStandaloneFanOutJoinsToo() {
+        try (StandaloneFanOut fanOut = StandaloneFanOut.builder().build()) {
+            rolledBack(() -> fanOut.parallel().forEach(IDS, new Rows(jdbc)::insert));
+        }
+        assertThat(count()).isZero();
+    }
+
+    private void rolledBack(Runnable work) {
+        transaction.executeWithoutResult(status -> {
+            work.run();
+            status.setRollbackOnly();
+        });
+    }
+
+    private int count() {
+        return jdbc.queryForObject("select count(*) from entry", int.class);
+    }
+
+    static class Rows {
+
+        private final JdbcTemplate jdbc;
+
+        Rows(JdbcTemplate jdbc) {
+            this.jdbc = jdbc;
+        }
+
+        Thread insert(int id) {
+            jdbc.update("insert into entry values (?)", id);
+            return Thread.currentThread();
+        }
+
+        @Limited(4)
+        List<Thread> joined(List<Integer> ids) {
+            return insertAll(ids);
+        }
+
+        @Limited(4)
+        Stream<Thread> streamed(List<Integer> ids) {
+            return ids.stream().map(this::insert);
+        }
+
+        @Series(timeout = "5m")
+        List<Thread> timed(List<Integer> ids) {
+            return insertAll(ids);
+        }
+
+        @Limited(value = 4, transaction = TransactionPolicy.DETACH)
+        List<Thread> detached(List<Integer> ids) {
+            return insertAll(ids);
+        }
+
+        @Series(transaction = TransactionPolicy.DETACH)
+        List<Thread> detachedSeries(List<Integer> ids) {
+            return insertAll(ids);
+        }
+
+        @Limited(4)
+        CompletableFuture<List<Thread>> future(List<Integer> ids) {
+            return CompletableFuture.completedFuture(insertAll(ids));
+        }
+
+        @Limited(4)
+        Mono<List<Thread>> mono(List<Integer> ids) {
+            return Mono.fromSupplier(() -> insertAll(ids));
+        }
+
+        private List<Thread> insertAll(List<Integer> ids) {
+            return ids.stream().map(this::insert).toList();
+        }
+    }
+}
