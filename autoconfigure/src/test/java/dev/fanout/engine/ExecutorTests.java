@@ -208,7 +208,7 @@ class ExecutorTests {
                                     full.countDown();
                                     // A thread in a socket read looks as busy as this one does.
                                     while (!parks && full.getCount() > 0) {
-                                        Thread.yield();
+                                        Thread.onSpinWait();
                                     }
                                     await(full);
                                     peak.exit();

@@ -33,6 +33,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -146,7 +147,7 @@ class InterruptionTests {
                                 if (item == 25) {
                                     throw new IOException();
                                 }
-                                Thread.yield();
+                                LockSupport.parkNanos(1_000);
                             }))
                             .isInstanceOf(IOException.class);
                 }
