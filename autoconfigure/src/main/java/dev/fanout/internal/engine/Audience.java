@@ -4,6 +4,7 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutListener;
 import dev.fanout.Outcome;
 import dev.fanout.Progress;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -14,26 +15,45 @@ import org.slf4j.LoggerFactory;
 /** One call's listeners. Nothing that they throw reaches the call; the first such failure is logged. */
 final class Audience {
 
+    private static final FanOutListener[] NOBODY = {};
+
     static final Audience NONE = new Audience();
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
     private final @Nullable RunningCall call;
     private final FanOutListener[] listeners;
+
+    /** Leaves out each {@link LaneScope} and {@link SliceCounter}, so that metrics alone cost a slice no event. */
+    private final FanOutListener[] sliceListeners;
+
+    private final @Nullable SliceCounter counter;
     private volatile boolean warned;
 
     private Audience() {
         this.call = null;
-        this.listeners = new FanOutListener[0];
+        this.listeners = NOBODY;
+        this.sliceListeners = NOBODY;
+        this.counter = null;
     }
 
-    private Audience(Call call, List<? extends FanOutListener> listeners, @Nullable Consumer<Progress> onProgress) {
+    private Audience(Call call, List<? extends FanOutListener> given, @Nullable Consumer<Progress> onProgress) {
         this.call = call;
-        this.listeners = listeners.toArray(new FanOutListener[listeners.size() + (onProgress == null ? 0 : 1)]);
+        this.listeners = given.toArray(new FanOutListener[given.size() + (onProgress == null ? 0 : 1)]);
         if (onProgress != null) {
-            this.listeners[listeners.size()] =
-                    new ProgressReporter(call, onProgress, failure -> warn(onProgress, failure));
+            listeners[given.size()] = new ProgressReporter(call, onProgress, failure -> warn(onProgress, failure));
         }
+        List<FanOutListener> ofSlices = new ArrayList<>();
+        SliceCounter counting = null;
+        for (FanOutListener listener : listeners) {
+            if (listener instanceof SliceCounter found) {
+                counting = found;
+            } else if (!(listener instanceof LaneScope)) {
+                ofSlices.add(listener);
+            }
+        }
+        this.sliceListeners = ofSlices.toArray(NOBODY);
+        this.counter = counting;
     }
 
     static Audience of(Call call, List<? extends FanOutListener> listeners) {
@@ -41,8 +61,25 @@ final class Audience {
         return listeners.isEmpty() && onProgress == null ? NONE : new Audience(call, listeners, onProgress);
     }
 
+    /** Whether anyone wants to hear of each slice that starts or succeeds. */
     boolean isListening() {
-        return call != null;
+        return sliceListeners.length > 0;
+    }
+
+    /** Returns what counts one slot's successes, if they are counted. Slices in other states are counted here. */
+    @Nullable
+    SuccessCount newSuccessCount() {
+        return counter == null ? null : new SuccessCount(this);
+    }
+
+    void count(Outcome.State state, long slices) {
+        if (counter != null && slices > 0) {
+            try {
+                counter.count(state, slices);
+            } catch (Throwable failure) {
+                warn(counter, failure);
+            }
+        }
     }
 
     void callStarted() {
@@ -50,7 +87,7 @@ final class Audience {
     }
 
     void sliceStarted(long index) {
-        for (FanOutListener listener : listeners) {
+        for (FanOutListener listener : sliceListeners) {
             try {
                 listener.sliceStarted(call(), index);
             } catch (Throwable failure) {
@@ -60,7 +97,10 @@ final class Audience {
     }
 
     void sliceFinished(long index, Outcome.State state, @Nullable Throwable error) {
-        for (FanOutListener listener : listeners) {
+        if (state != Outcome.State.SUCCEEDED) {
+            count(state, 1);
+        }
+        for (FanOutListener listener : sliceListeners) {
             try {
                 listener.sliceFinished(call(), index, state, error);
             } catch (Throwable failure) {
@@ -70,6 +110,9 @@ final class Audience {
     }
 
     void callFinished(@Nullable Throwable failure) {
+        if (counter != null) {
+            count(Outcome.State.NOT_STARTED, call().notStarted());
+        }
         tell(listener -> listener.callFinished(call(), failure));
     }
 

@@ -30,6 +30,7 @@ final class Slot {
 
     private final Call call;
     private final Job job;
+    private final @Nullable SuccessCount successes;
 
     // The current slice. Written by the lane's thread, and handed on with the pending stage.
     private @Nullable Page page;
@@ -58,6 +59,7 @@ final class Slot {
     Slot(Call call) {
         this.call = call;
         this.job = call.job;
+        this.successes = call.audience().newSuccessCount();
     }
 
     /** Runs slices while there are any to run, and returns whether the last is still pending. */
@@ -75,6 +77,9 @@ final class Slot {
             return false;
         } finally {
             unbind();
+            if (successes != null) {
+                successes.flush();
+            }
             if (pending == null) {
                 releasePermit();
             }
@@ -196,6 +201,9 @@ final class Slot {
             return;
         }
         SUCCEEDED_ITEMS.setOpaque(this, succeededItems() + current.size(slice));
+        if (successes != null) {
+            successes.increment();
+        }
         if (job.goal() == Job.Goal.FIRST_SUCCESS) {
             call.satisfy(result, this);
         }

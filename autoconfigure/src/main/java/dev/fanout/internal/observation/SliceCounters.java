@@ -5,6 +5,7 @@ import dev.fanout.FanOutListener;
 import dev.fanout.Outcome;
 import dev.fanout.internal.engine.CallName;
 import dev.fanout.internal.engine.RunningCall;
+import dev.fanout.internal.engine.SliceCounter;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.Locale;
@@ -38,7 +39,7 @@ public final class SliceCounters implements CallObserver {
                 .register(registry);
     }
 
-    private final class OfMethod implements FanOutListener {
+    private final class OfMethod implements FanOutListener, SliceCounter {
 
         /** Filled as a listener, where a registry or a {@code MeterFilter} that throws cannot reach the call. */
         private volatile Counter @Nullable [] byState;
@@ -53,20 +54,8 @@ public final class SliceCounters implements CallObserver {
         }
 
         @Override
-        public void sliceFinished(FanOutCall call, long index, Outcome.State state, @Nullable Throwable error) {
-            count(state, 1);
-        }
-
-        @Override
-        public void callFinished(FanOutCall call, @Nullable Throwable failure) {
-            long notStarted = ((RunningCall) call).notStarted();
-            if (notStarted > 0) {
-                count(Outcome.State.NOT_STARTED, notStarted);
-            }
-        }
-
         @SuppressWarnings("EnumOrdinal")
-        private void count(Outcome.State state, long slices) {
+        public void count(Outcome.State state, long slices) {
             Counter[] counters = byState;
             if (counters != null) {
                 counters[state.ordinal()].increment((double) slices);

@@ -1,0 +1,42 @@
+package dev.fanout.internal.engine;
+
+import dev.fanout.Outcome;
+
+/**
+ * Passes one slot's successes on to the call's {@link SliceCounter}. A shared counter would double the cost of a
+ * trivial slice, so a long run of very quick slices is passed on in batches. Any other slice is passed on as it ends.
+ */
+final class SuccessCount {
+
+    private static final int BATCH = 64;
+    private static final long NEVER_BATCHED = 1_000;
+    private static final long QUICK_BATCH_NANOS = 250_000;
+
+    private final Audience audience;
+    private long seen;
+    private long passedOn;
+    private long batchStart;
+    private boolean batching;
+
+    SuccessCount(Audience audience) {
+        this.audience = audience;
+    }
+
+    void increment() {
+        if (++seen % BATCH == 0) {
+            flush();
+            long now = System.nanoTime();
+            batching = seen > NEVER_BATCHED && now - batchStart < QUICK_BATCH_NANOS;
+            batchStart = now;
+        } else if (!batching) {
+            flush();
+        }
+    }
+
+    /** Passes on what is held back, and ends the run. */
+    void flush() {
+        audience.count(Outcome.State.SUCCEEDED, seen - passedOn);
+        passedOn = seen;
+        batching = false;
+    }
+}
