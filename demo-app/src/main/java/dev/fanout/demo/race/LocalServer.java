@@ -25,6 +25,7 @@ public final class LocalServer implements AutoCloseable {
     private final ExecutorService threads = Executors.newCachedThreadPool();
 
     /** Starts serving on {@code port}, or on a free port if that is 0. */
+    @SuppressWarnings("AddressSelection") // A literal has one address, and the loopback address may be ::1.
     public LocalServer(int port, HttpHandler handler) throws IOException {
         server = HttpServer.create(new InetSocketAddress(HOST, port), BACKLOG);
         server.createContext("/", exchange -> {
