@@ -135,7 +135,7 @@ class InputShapeTests {
 
     @Test
     void anIdentityMapKeepsItsEqualKeys() {
-        Map<List<Integer>, Integer> map = new IdentityHashMap<>();
+        IdentityHashMap<List<Integer>, Integer> map = new IdentityHashMap<>();
         map.put(new ArrayList<>(), 1);
         map.put(new ArrayList<>(), 2);
 

@@ -78,7 +78,7 @@ class LawTests {
                 items.stream().filter(Objects::nonNull).mapToInt(n -> n).toArray(), work))),
         IN_STEP((methods, items, work) ->
                 methods.inStep(items, IntStream.range(0, items.size()).toArray(), work)),
-        LAZY_ITERABLE((methods, items, work) -> methods.iterable(items::iterator, work)),
+        LAZY_ITERABLE((methods, items, work) -> methods.iterable(() -> items.iterator(), work)),
         STREAM_OUT((methods, items, work) -> methods.streamOut(items, work).toList()),
         STREAM_IN_AND_OUT(
                 (methods, items, work) -> methods.stream(items.stream(), work).toList()),

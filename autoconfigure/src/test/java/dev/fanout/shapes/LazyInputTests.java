@@ -92,7 +92,8 @@ class LazyInputTests {
 
     @Test
     void aSeriesPullsNothingAhead() {
-        assertThat(lazy.series(cursor.upTo(3)::iterator, n -> cursor.pulled())).containsExactly(1, 2, 3);
+        assertThat(lazy.series(() -> cursor.upTo(3).iterator(), n -> cursor.pulled()))
+                .containsExactly(1, 2, 3);
     }
 
     @Test

@@ -21,7 +21,6 @@ import dev.fanout.internal.engine.Engine;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Latches;
-import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -249,13 +248,12 @@ class StreamResultTests {
 
     @Test
     void aReaderThatThrowsEndsTheCall() {
-        Stream<Integer> results = streams.eager(HUNDRED, this::counted);
+        try (Stream<Integer> results = streams.eager(HUNDRED, this::counted)) {
+            assertThatExceptionOfType(Boom.class).isThrownBy(() -> results.forEach(n -> Boom.at(n, 0)));
 
-        assertThatExceptionOfType(Boom.class).isThrownBy(() -> results.forEach(n -> Boom.at(n, 0)));
-
-        app.assertIdle();
-        assertThat(started).hasValueLessThanOrEqualTo(1 + 4 * 2);
-        Reference.reachabilityFence(results);
+            app.assertIdle();
+            assertThat(started).hasValueLessThanOrEqualTo(1 + 4 * 2);
+        }
     }
 
     @Test

@@ -1,7 +1,6 @@
 package dev.fanout.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import dev.fanout.Items;
 import dev.fanout.Limited;
@@ -75,10 +74,12 @@ class SignaturesExamplesTests {
     @Test
     void aFileIsImportedInBatches(@TempDir Path directory) throws IOException {
         Path file = Files.write(directory.resolve("rows.csv"), Collections.nCopies(1_200, "row"));
-        withShop(shop -> {
-            assertThatCode(() -> shop.importRows(Files.lines(file))).doesNotThrowAnyException();
-            assertThat(shop.database().batchSizes).containsExactlyInAnyOrder(500, 500, 200);
-        });
+        try (Stream<String> rows = Files.lines(file)) {
+            withShop(shop -> {
+                shop.importRows(rows);
+                assertThat(shop.database().batchSizes).containsExactlyInAnyOrder(500, 500, 200);
+            });
+        }
     }
 
     @Test

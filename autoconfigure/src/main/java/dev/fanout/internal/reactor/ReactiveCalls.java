@@ -60,6 +60,7 @@ public final class ReactiveCalls {
                 : origin;
     }
 
+    @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
     private static Job subscribing(Job job, ContextView context) {
         Job.Body body = argument -> {
             Lineage lineage = Lineage.current();
