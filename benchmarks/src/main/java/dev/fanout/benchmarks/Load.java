@@ -37,12 +37,8 @@ record Load(int size, int limit, int batchSize, int callers, ItemType type) {
     }
 
     String describe() {
-        return String.format(
-                        Locale.ROOT,
-                        "%,d %s items, limit %,d",
-                        size,
-                        type.name().toLowerCase(Locale.ROOT),
-                        limit)
+        String kind = type == ItemType.INTEGER ? "" : type.name().toLowerCase(Locale.ROOT) + " ";
+        return String.format(Locale.ROOT, "%,d %sitems, limit %,d", size, kind, limit)
                 + (batchSize > 1 ? ", batches of " + batchSize : "")
                 + (callers > 1 ? ", " + callers + " callers" : "");
     }
