@@ -56,10 +56,8 @@ final class Decoration implements CallContext {
 
     private static final class Task {
 
-        private static final Runnable NOTHING = () -> {};
-
         private final Runnable decorated;
-        private Runnable body = NOTHING;
+        private Runnable body = () -> {};
 
         Task(UnaryOperator<Runnable> decorator) {
             this.decorated = decorator.apply(() -> body.run());
@@ -70,7 +68,7 @@ final class Decoration implements CallContext {
             try {
                 decorated.run();
             } finally {
-                this.body = NOTHING;
+                this.body = () -> {};
             }
         }
     }
