@@ -3,6 +3,7 @@ package dev.fanout.observability;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.FanOut;
+import dev.fanout.Parallel;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import dev.fanout.autoconfigure.FanOutObservabilityAutoConfiguration;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -20,8 +21,10 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
+import reactor.core.publisher.Mono;
 
 /** Starts the library in a class loader that really lacks the jars, so that a stray reference would fail to link. */
 @Timeout(120)
@@ -29,7 +32,7 @@ class OptionalLibraryTests {
 
     @ParameterizedTest
     @CsvSource({
-        "actuator|micrometer-(?!observation|commons), nothing,      ",
+        "actuator|micrometer|context-propagation,     nothing,      ",
         "actuator|micrometer-(?!observation|commons), observations, fanOutCallObservations",
         "actuator,                                    meters,       fanOutSliceCounters",
         "micrometer-(?!observation|commons),          nothing,      fanOutEndpoint"
@@ -65,7 +68,7 @@ class OptionalLibraryTests {
                         .getPropertySources()
                         .addFirst(new MapPropertySource(
                                 "test", Map.of("management.endpoints.web.exposure.include", "*")));
-                context.register(Library.class);
+                context.register(Library.class, Reactive.class);
                 if (registry.equals("meters")) {
                     context.registerBean(SimpleMeterRegistry.class);
                 } else if (registry.equals("observations")) {
@@ -74,6 +77,8 @@ class OptionalLibraryTests {
                 context.refresh();
                 assertThat(context.getBean(FanOut.class).parallel().map(List.of(1, 2), item -> item))
                         .containsExactly(1, 2);
+                assertThat(context.getBean(Reactive.class).echo(List.of(1, 2)).block())
+                        .containsExactly(1, 2);
                 return Stream.of("fanOutCallObservations", "fanOutSliceCounters", "fanOutEndpoint")
                         .filter(context::containsBean)
                         .toList();
@@ -81,6 +86,18 @@ class OptionalLibraryTests {
         }
     }
 
-    @ImportAutoConfiguration({FanOutAutoConfiguration.class, FanOutObservabilityAutoConfiguration.class})
+    @ImportAutoConfiguration({
+        AopAutoConfiguration.class,
+        FanOutAutoConfiguration.class,
+        FanOutObservabilityAutoConfiguration.class
+    })
     static class Library {}
+
+    static class Reactive {
+
+        @Parallel
+        public Mono<List<Integer>> echo(List<Integer> items) {
+            return Mono.just(items);
+        }
+    }
 }

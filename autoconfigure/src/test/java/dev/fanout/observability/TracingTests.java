@@ -8,6 +8,7 @@ import dev.fanout.Series;
 import dev.fanout.testing.Apps;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import io.micrometer.tracing.Tracer;
 import io.micrometer.tracing.handler.DefaultTracingObservationHandler;
 import io.micrometer.tracing.otel.bridge.OtelCurrentTraceContext;
@@ -28,8 +29,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 
 @Timeout(60)
 class TracingTests {
@@ -105,6 +108,25 @@ class TracingTests {
                 .extracting(SpanData::getParentSpanId)
                 .containsOnly(call.getSpanId());
         assertThat(tracer.currentSpan()).isNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theChainHoldsWhereTheObservationTravelsInTheReactorContext(boolean flux) {
+        run(traced -> {
+            Observation request = Observation.start("request", registry);
+            Mono<List<Integer>> call =
+                    flux ? traced.fluxOfRequests(List.of(1, 2)).collectList() : traced.requests(List.of(1, 2));
+            call.contextWrite(Context.of(ObservationThreadLocalAccessor.KEY, request))
+                    .block();
+            request.stop();
+        });
+        SpanData call = spans("fanout.call").get(0);
+        assertThat(call.getParentSpanId()).isEqualTo(spans("request").get(0).getSpanId());
+        assertThat(spans("client"))
+                .hasSize(2)
+                .extracting(SpanData::getParentSpanId)
+                .containsOnly(call.getSpanId());
     }
 
     @Test
@@ -191,6 +213,19 @@ class TracingTests {
         @Limited(2)
         public Flux<Integer> flux(List<Integer> items) {
             return Flux.defer(() -> Flux.fromIterable(work(items)));
+        }
+
+        /** Finds its parent as {@code WebClient} does. */
+        @Limited(2)
+        public Mono<List<Integer>> requests(List<Integer> items) {
+            return Mono.deferContextual(context -> Observation.createNotStarted("client", registry)
+                    .parentObservation(context.getOrDefault(ObservationThreadLocalAccessor.KEY, null))
+                    .observe(() -> Mono.just(items)));
+        }
+
+        @Limited(2)
+        public Flux<Integer> fluxOfRequests(List<Integer> items) {
+            return requests(items).flatMapIterable(results -> results);
         }
 
         @Limited(2)

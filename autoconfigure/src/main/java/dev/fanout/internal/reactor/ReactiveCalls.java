@@ -26,7 +26,8 @@ public final class ReactiveCalls {
         Origin origin = engine.originOf(job.get());
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
-            CompletableFuture<?> call = engine.start(subscribing(job.get(), context), within(origin, context));
+            CompletableFuture<?> call = ObservationRelay.underSubscriber(
+                    context, () -> engine.start(subscribing(job.get(), context), within(origin, context)));
             AtomicBoolean disposed = new AtomicBoolean();
             sink.onCancel(() -> {
                 disposed.set(true);
@@ -48,7 +49,9 @@ public final class ReactiveCalls {
         return Flux.create(sink -> {
             ContextView context = sink.contextView();
             new Emitter(sink)
-                    .start(onChange -> engine.deliver(subscribing(job, context), within(origin, context), onChange));
+                    .start(onChange -> ObservationRelay.underSubscriber(
+                            context,
+                            () -> engine.deliver(subscribing(job, context), within(origin, context), onChange)));
         });
     }
 
@@ -64,8 +67,9 @@ public final class ReactiveCalls {
     private static Job subscribing(Job job, ContextView context) {
         Job.Body body = argument -> {
             Lineage lineage = Lineage.current();
+            ContextView observed = ObservationRelay.withCurrent(context);
             return resultOf(job.body(), argument)
-                    .contextWrite(own -> own.putAll(context).put(Lineage.class, lineage))
+                    .contextWrite(own -> own.putAll(observed).put(Lineage.class, lineage))
                     .toFuture();
         };
         return new Job(
