@@ -124,7 +124,7 @@ public final class Planner {
                     "remove the merger");
         }
         Class<?> value = ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
-        ResolvableType taken = ResolvableType.forMethodParameter(previous);
+        ResolvableType taken = Types.withErasedComponent(ResolvableType.forMethodParameter(previous));
         boolean fits = ClassUtils.resolvePrimitiveIfNecessary(taken.toClass()) == value
                 && (!taken.hasGenerics() || taken.isAssignableFrom(result.value()) || taken.hasUnresolvableGenerics());
         if (!fits || result.isVoid() || result.arrival().isStreaming()) {

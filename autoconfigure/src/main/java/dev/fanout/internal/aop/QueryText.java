@@ -19,8 +19,8 @@ final class QueryText {
 
     private static final Pattern LITERAL_OR_COMMENT = Pattern.compile("'[^']*'|/\\*.*?\\*/|--[^\\n]*", Pattern.DOTALL);
     private static final Pattern BRACKET_WITHOUT_ITEMS = Pattern.compile("\\((?![^()]*" + ITEMS + ")[^()]*\\)");
-    private static final Pattern WHOLE_RESULT = keyword(
-            "order by|or|union(?! all)|intersect|except|limit(?= [\\d:?<])|offset(?= [\\d:?<])|fetch (?:first|next)"
+    private static final Pattern WHOLE_RESULT =
+            keyword("order by|or|union|intersect|except|limit(?= [\\d:?<])|offset(?= [\\d:?<])|fetch (?:first|next)"
                     + "|top(?= ?[\\d<])|over(?= ?[<(])|rownum");
     private static final Pattern NEGATION =
             keyword("not (?:[\\w.]+ )?in(?= ?\\(? ?" + ITEMS + ")|not(?: exists| in)?(?= ?\\()");
@@ -45,6 +45,9 @@ final class QueryText {
             text = text.replaceAll(Pattern.quote(reference) + "\\b", ITEMS);
         }
         text = text.toLowerCase(Locale.ROOT).trim();
+        if (text.indexOf(ITEMS) != text.lastIndexOf(ITEMS)) {
+            return "the items twice";
+        }
         String spine = text.contains(ITEMS) ? fold(text) : text;
         String found = Stream.of(WHOLE_RESULT, NEGATION)
                 .map(pattern -> first(pattern, 0, spine))

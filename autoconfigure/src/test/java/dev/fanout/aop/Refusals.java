@@ -1,0 +1,25 @@
+package dev.fanout.aop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fanout.internal.aop.MisuseException;
+import java.util.ArrayList;
+import java.util.List;
+import org.assertj.core.api.AbstractStringAssert;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.NestedExceptionUtils;
+
+/** Reads the message with which an application refuses to start. */
+final class Refusals {
+
+    private Refusals() {}
+
+    static AbstractStringAssert<?> assertRefusal(ApplicationContextRunner application) {
+        List<Throwable> failure = new ArrayList<>();
+        application.run(context -> failure.add(context.getStartupFailure()));
+        assertThat(failure).as("the start-up failure").doesNotContainNull();
+        Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure.get(0));
+        assertThat(cause).isInstanceOf(MisuseException.class);
+        return assertThat(cause.getMessage());
+    }
+}
