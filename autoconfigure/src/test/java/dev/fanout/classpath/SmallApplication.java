@@ -108,7 +108,7 @@ public final class SmallApplication implements Function<Boolean, List<String>> {
 
         @Bean
         TaskDecorator decorator() {
-            return task -> task::run;
+            return task -> task;
         }
 
         @Bean
