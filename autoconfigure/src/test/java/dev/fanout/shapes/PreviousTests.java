@@ -41,6 +41,11 @@ class PreviousTests {
     }
 
     @Test
+    void aGenericArrayCanBePassedOn() {
+        assertThat(steps.shift(List.of("a", "b"), new String[2])).containsExactly("a", "b");
+    }
+
+    @Test
     void repeatsStayApartEvenThoughTheResultIsAMap() {
         assertThat(steps.positions(List.of("a", "b", "a"), Map.of()))
                 .containsOnly(entry(0, "a"), entry(1, "b"), entry(2, "a"));
@@ -82,6 +87,13 @@ class PreviousTests {
         @Series(timeout = "1m")
         List<Integer> prepend(@Previous List<Integer> sofar, List<Integer> items) {
             return Stream.concat(items.stream(), sofar.stream()).toList();
+        }
+
+        @Series
+        <T> T[] shift(List<T> items, @Previous T[] lastTwo) {
+            lastTwo[0] = lastTwo[1];
+            lastTwo[1] = items.get(0);
+            return lastTwo;
         }
 
         @Series
