@@ -6,7 +6,8 @@ import org.springframework.core.ResolvableType;
 /** Reads declared types, and names them in messages. */
 public final class Types {
 
-    private static final Pattern QUALIFIER = Pattern.compile("(\\p{javaJavaIdentifierPart}+\\.)+([\\p{L}\\d_]+\\$)*");
+    /** Does not backtrack, as it runs at start-up for every parameter of every method that fans out. */
+    private static final Pattern QUALIFIER = Pattern.compile("\\b(?:[^.<>, ]++\\.)++(?:[\\p{L}\\d_]+\\$)*");
 
     private Types() {}
 
