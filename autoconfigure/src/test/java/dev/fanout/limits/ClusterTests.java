@@ -18,7 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -35,11 +35,11 @@ class ClusterTests {
     private final RedisServer redis = new RedisServer();
     private RedissonClient client = redis.client();
 
-    @AutoClose
-    private final AutoCloseable cleanUp = () -> {
+    @AfterEach
+    void stopRedis() {
         client.shutdown();
         redis.close();
-    };
+    }
 
     @ParameterizedTest
     @ValueSource(strings = {"a.concurrency=1", "a.rate=100/s"})

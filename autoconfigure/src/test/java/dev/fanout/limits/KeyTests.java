@@ -192,11 +192,12 @@ class KeyTests {
     }
 
     @Test
+    @SuppressWarnings("StreamToIterable") // It is iterated once.
     void keyThatThrowsFailsTheCallWithThePositionButNotTheValue() {
         withLedger(ledger -> {
             List<Event> events = events(4, number -> number == 2 ? "secret" : "1");
             List<Integer> started = new CopyOnWriteArrayList<>();
-            Iterable<Event> lazy = events::iterator;
+            Iterable<Event> lazy = events.stream()::iterator;
 
             for (Iterable<Event> input : List.of(events, lazy)) {
                 assertThat(started).isEmpty();

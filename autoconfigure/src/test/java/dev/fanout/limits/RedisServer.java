@@ -38,12 +38,16 @@ final class RedisServer implements AutoCloseable {
             System.err.println("Skipping a test of cluster limits: redis-server is not on the PATH");
         }
         assumeTrue(installed, "redis-server is not on the PATH");
-        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getByName(HOST))) {
+        try (ServerSocket free = new ServerSocket(0, 1, address())) {
             port = free.getLocalPort();
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }
         start();
+    }
+
+    static InetAddress address() throws IOException {
+        return InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
     }
 
     void start() {
@@ -57,7 +61,7 @@ final class RedisServer implements AutoCloseable {
         }
         Apps.eventually(() -> {
             try {
-                new Socket(InetAddress.getByName(HOST), port).close();
+                new Socket(address(), port).close();
             } catch (IOException notYet) {
                 throw new AssertionError("redis-server does not listen on port " + port, notYet);
             }

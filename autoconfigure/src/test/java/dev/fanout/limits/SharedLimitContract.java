@@ -346,7 +346,7 @@ abstract class SharedLimitContract {
         int victim = random.nextInt(6);
         Duration shortly = Duration.ofMillis(1 + random.nextInt(4));
         Thread caller = Thread.currentThread();
-        Plan plan = app.on("a").onFailure(FailurePolicy.values()[random.nextInt(4)]);
+        Plan plan = app.on("a").onFailure(List.of(FailurePolicy.values()).get(random.nextInt(4)));
         IntConsumer work = item -> {
             peak.enter();
             linger(item == victim ? 4 : 0);

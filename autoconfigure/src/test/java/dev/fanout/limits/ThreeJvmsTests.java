@@ -84,7 +84,7 @@ class ThreeJvmsTests {
     }
 
     private void startEverything() throws IOException {
-        server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        server = HttpServer.create(new InetSocketAddress(RedisServer.address(), 0), 0);
         server.setExecutor(handlers);
         server.createContext("/", service::handle);
         server.start();
