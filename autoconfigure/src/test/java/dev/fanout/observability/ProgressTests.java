@@ -19,6 +19,7 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -72,7 +73,7 @@ class ProgressTests {
                 .onProgress(progress -> {
                     peak.enter();
                     unguarded.add(progress);
-                    Thread.yield();
+                    LockSupport.parkNanos(1_000);
                     peak.exit();
                 })
                 .settle(IntStream.range(0, 5_000).boxed().toList(), item -> 1 / (item % 1_000));

@@ -109,6 +109,7 @@ class RecipesExamplesTests {
     static class Repositories {}
 
     @Test
+    @SuppressWarnings("AddressSelection") // A literal address.
     void aRefusedRequestPausesEveryRequestAndIsTriedAgain() throws IOException {
         List<Long> arrivals = new CopyOnWriteArrayList<>();
         HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
