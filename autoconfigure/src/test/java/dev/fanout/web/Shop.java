@@ -1,5 +1,7 @@
 package dev.fanout.web;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.fanout.FanOut;
 import dev.fanout.Limited;
 import dev.fanout.TransactionPolicy;
@@ -67,7 +69,7 @@ class Shop {
 
         @Limited(4)
         List<Thread> look(List<Integer> ids) {
-            ids.forEach(id -> products.findById(id).orElseThrow());
+            assertThat(products.findAllById(ids)).hasSameSizeAs(ids);
             return List.of(Thread.currentThread());
         }
 
