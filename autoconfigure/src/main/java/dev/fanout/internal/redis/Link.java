@@ -43,8 +43,18 @@ final class Link {
 
     /** Sends a command. Exactly one of the two callbacks follows, as an event. */
     <T> void send(Supplier<? extends CompletionStage<T>> command, Consumer<T> onReply, Runnable onFailure) {
+        send(sender, command, onReply, onFailure);
+    }
+
+    /** Sends from this thread, where a thread's wake-up would be too late. Only for a client that has connected. */
+    <T> void sendNow(Supplier<? extends CompletionStage<T>> command, Consumer<T> onReply, Runnable onFailure) {
+        send(Runnable::run, command, onReply, onFailure);
+    }
+
+    private <T> void send(
+            Executor from, Supplier<? extends CompletionStage<T>> command, Consumer<T> onReply, Runnable onFailure) {
         unanswered++;
-        CompletableFuture<?> unused = CompletableFuture.supplyAsync(command::get, sender)
+        CompletableFuture<?> unused = CompletableFuture.supplyAsync(command::get, from)
                 .thenCompose(reply -> reply)
                 .whenComplete((reply, failure) -> post(() -> {
                     unanswered--;

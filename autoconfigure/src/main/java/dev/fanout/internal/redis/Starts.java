@@ -79,9 +79,9 @@ final class Starts {
 
     private void fetch(long count) {
         fetching = true;
-        link.send(
+        link.sendNow(
                 () -> {
-                    // The limiter dates a start by this clock, as the command is made.
+                    // The limiter dates a start by this clock, as the command is made, and never makes up for a delay.
                     long sentAt = System.currentTimeMillis();
                     return limiter.tryAcquireAsync(count).thenApply(granted -> granted ? sentAt : 0);
                 },
