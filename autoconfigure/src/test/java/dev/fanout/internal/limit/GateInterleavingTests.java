@@ -1,0 +1,229 @@
+package dev.fanout.internal.limit;
+
+import static dev.fanout.testing.Interleavings.check;
+import static dev.fanout.testing.Interleavings.explore;
+import static dev.fanout.testing.Interleavings.exploreRacesOf;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fanout.testing.Interleavings.Race;
+import dev.fanout.testing.SteppedTimer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+
+/** The timer never fires here, so no hand-over can lean on the expiry of an invitation. */
+@Timeout(600)
+class GateInterleavingTests {
+
+    private static final int INTERLEAVINGS = 100;
+
+    @Test
+    void everyPermitIsHandedOver() {
+        exploreRacesOf(GateInterleavingTests.class, INTERLEAVINGS);
+    }
+
+    static Race aReleaseReachesACallThatIsJustQueueing() {
+        Limit limit = new Limit();
+        Gate gate = limit.gate(1);
+        return limit.race(limit.call(gate, null)::runSlice, limit.call(gate, null)::runSlice);
+    }
+
+    static Race aCallThatLeavesPassesItsInvitationOn() {
+        Limit limit = new Limit();
+        Gate gate = limit.gate(1);
+        Permit held = limit.call(gate, null).turn.tryAcquire();
+        return limit.race(held::release, limit.call(gate, null)::runSliceIfFree, limit.call(gate, null)::runSlice);
+    }
+
+    static Race aRaisedConcurrencyWakesAWaitingCall() {
+        Limit limit = new Limit();
+        Gate gate = limit.gate(1);
+        Permit held = limit.call(gate, null).turn.tryAcquire();
+        Limit.Client waiter = limit.call(gate, null);
+        return limit.race(() -> gate.setConcurrency(2), () -> {
+            waiter.runSlice();
+            held.release();
+        });
+    }
+
+    static Race aLoweredConcurrencyHoldsOnceThePermitsAreBack() {
+        Limit limit = new Limit();
+        Gate gate = limit.gate(2);
+        Permit held = limit.call(gate, null).turn.tryAcquire();
+        Limit.Client second = limit.call(gate, null);
+        return limit.race(limit.call(gate, null)::runSlice, () -> {
+            gate.setConcurrency(1);
+            held.release();
+            second.runSlice();
+        });
+    }
+
+    static Race borrowersTakeTurnsAndOutliveTheirLender() {
+        Limit limit = new Limit();
+        Gate gate = limit.gate(1);
+        Permit lender = limit.call(gate, null).turn.tryAcquire().inherit();
+        return limit.race(limit.call(gate, lender)::runSlice, limit.call(gate, lender)::runSlice, lender::release);
+    }
+
+    /** Two gates stand for two instances, as one gate's lock would hide the race. */
+    @Test
+    void aPlantedRaceIsFound() {
+        Supplier<Race> planted = () -> {
+            Limit limit = new Limit();
+            PermitStore store = new CheckThenActStore();
+            Gate here = limit.gate(store);
+            Gate there = limit.gate(store);
+            return Race.of(
+                    () -> check(here.inFlight() + there.inFlight() <= 1, "the limit was exceeded"),
+                    limit.call(here, null).turn::tryAcquire,
+                    limit.call(there, null).turn::tryAcquire);
+        };
+        assertThatThrownBy(() -> explore(Map.of("planted", planted), INTERLEAVINGS))
+                .isInstanceOf(AssertionError.class)
+                .hasMessageContaining("the limit was exceeded");
+    }
+
+    /** Expects its clients' slices to run one at a time. */
+    private static final class Limit {
+
+        private final SteppedTimer timer = new SteppedTimer();
+        private final List<Gate> gates = new ArrayList<>();
+        private final AtomicInteger running = new AtomicInteger();
+        private volatile boolean exceeded;
+
+        Gate gate(int concurrency) {
+            return gate(new LocalPermitStore(concurrency, null, timer));
+        }
+
+        Gate gate(PermitStore store) {
+            Gate gate = new Gates(Map.of("shared", store), timer).get("shared");
+            gates.add(gate);
+            return gate;
+        }
+
+        Client call(Gate gate, Permit ancestor) {
+            return new Client(gate, ancestor);
+        }
+
+        Race race(Runnable... parties) {
+            return Race.of(this::verify, parties);
+        }
+
+        private void verify() {
+            check(!exceeded, "the limit was exceeded");
+            for (Gate gate : gates) {
+                check(gate.inFlight() == 0, "a permit is still out");
+                check(!gate.hasWaiters(), "a call is still queued");
+                Permit next = call(gate, null).turn.tryAcquire();
+                check(next != null, "the store did not get its permit back");
+                next.release();
+            }
+        }
+
+        /** Tries again only when it is woken, so a lost wake-up is a hang. */
+        final class Client implements Turn.Owner {
+
+            final Turn turn;
+            private boolean woken;
+
+            Client(Gate gate, Permit ancestor) {
+                turn = gate.join(ancestor, this);
+            }
+
+            void runSlice() {
+                while (!tryToRun()) {
+                    awaitWakeUp();
+                }
+                turn.leave();
+            }
+
+            void runSliceIfFree() {
+                tryToRun();
+                turn.leave();
+            }
+
+            private boolean tryToRun() {
+                Permit permit = turn.tryAcquire();
+                if (permit == null) {
+                    return false;
+                }
+                if (running.incrementAndGet() > 1) {
+                    exceeded = true;
+                }
+                running.decrementAndGet();
+                permit.release();
+                return true;
+            }
+
+            private synchronized void awaitWakeUp() {
+                try {
+                    while (!woken) {
+                        wait();
+                    }
+                    woken = false;
+                } catch (InterruptedException stray) {
+                    throw new AssertionError(stray);
+                }
+            }
+
+            @Override
+            public synchronized boolean wake() {
+                woken = true;
+                notifyAll();
+                return true;
+            }
+
+            @Override
+            public void refuse(String reason, Throwable cause) {
+                throw new AssertionError(reason, cause);
+            }
+        }
+    }
+
+    /** Has one permit, and checks for it and takes it in two steps. */
+    private static final class CheckThenActStore implements PermitStore {
+
+        private volatile boolean taken;
+
+        @Override
+        public boolean isReady(boolean borrowing) {
+            return !taken;
+        }
+
+        @Override
+        public Lease tryAcquire(boolean borrowing) {
+            if (taken) {
+                return null;
+            }
+            taken = true;
+            return () -> taken = false;
+        }
+
+        @Override
+        public boolean allowsReuse() {
+            return false;
+        }
+
+        @Override
+        public int concurrency() {
+            return 1;
+        }
+
+        @Override
+        public void watch(Watcher watcher) {}
+
+        @Override
+        public void setConcurrency(int concurrency) {}
+
+        @Override
+        public void pause(Duration duration) {}
+
+        @Override
+        public void rest() {}
+    }
+}
