@@ -298,6 +298,7 @@ final class SteppedEngine implements Surroundings {
                     Job.Goal.RESULTS);
         }
 
+        @SuppressWarnings("FutureReturnValueIgnored") // The engine waits for it.
         private Object run(int slice) throws InterruptedException {
             runs.incrementAndGet(slice);
             running.enter();
