@@ -38,12 +38,15 @@ final class Call implements RunningCall, Turn.Owner {
     final Ledger ledger;
     final Source source;
     final Verdict verdict;
+    final Solo solo;
+
+    /** Whether the input or the results are lazy, so that the caller sets the pace. */
+    final boolean paced;
 
     private final Engine engine;
     private final long id;
     private final int limit;
     private final boolean streaming;
-    private final boolean paced;
     private final long startedAt = System.nanoTime();
     private final AtomicLong finishedSlices = new AtomicLong();
     private final AtomicInteger arriving = new AtomicInteger();
@@ -93,6 +96,7 @@ final class Call implements RunningCall, Turn.Owner {
                 : new LazyLedger(!streaming && job.joiner().keepsResults());
         this.source = sourceFor(job.spec().keys(), ledger);
         this.verdict = new Verdict(job);
+        this.solo = new Solo(this, paced);
         this.ramp = job.isAsync() ? new Ramp(this, Math.min(limit, engine.maxThreads()), engine.timer()) : null;
     }
 
@@ -143,7 +147,7 @@ final class Call implements RunningCall, Turn.Owner {
         }
         long unclaimed = source.available() - arriving.get();
         int wanted = (int) Math.min(unclaimed, limit - running);
-        return Math.max(0, ramp == null ? wanted : ramp.allow(wanted, threads));
+        return Math.max(0, ramp == null ? solo.allow(wanted, threads) : ramp.allow(wanted, threads));
     }
 
     void offer() {

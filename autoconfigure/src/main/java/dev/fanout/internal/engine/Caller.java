@@ -11,20 +11,27 @@ import org.jspecify.annotations.Nullable;
 final class Caller implements Driver {
 
     private final Call call;
-    private final BooleanSupplier maySpin;
+    private final Spin spin;
+    private final BooleanSupplier isQuiet;
     private volatile boolean signalled;
     private volatile @Nullable Thread parked;
     private boolean interrupted;
+    private boolean betOnSolo;
 
-    Caller(Call call, BooleanSupplier maySpin) {
+    Caller(Call call, Spin spin, BooleanSupplier isQuiet) {
         this.call = call;
-        this.maySpin = maySpin;
+        this.spin = spin;
+        this.isQuiet = isQuiet;
     }
 
     /** Feeds the call to its end, and returns its result. */
     @Nullable
     Object attend(boolean mayThrowInterrupted) throws Throwable {
         Feeder feeder = new Feeder(call);
+        betOnSolo = !call.paced && call.placement.onExecutor() && maySpin();
+        if (betOnSolo) {
+            call.solo.begin();
+        }
         while (!call.isOver()) {
             noticeInterrupt();
             if (!feeder.feed(Long.MAX_VALUE)) {
@@ -50,7 +57,10 @@ final class Caller implements Driver {
             lane.serve(this::shouldYield);
             return;
         }
-        if (!signalled && !(maySpin.getAsBoolean() && Spin.until(() -> signalled))) {
+        boolean spins = betOnSolo || (call.paced && !signalled && maySpin());
+        betOnSolo = false;
+        if (!(spins && spin.until(() -> signalled)) && !signalled) {
+            call.solo.end();
             parked = Thread.currentThread();
             if (!signalled) {
                 LockSupport.park(call);
@@ -58,6 +68,10 @@ final class Caller implements Driver {
             parked = null;
         }
         signalled = false;
+    }
+
+    private boolean maySpin() {
+        return isQuiet.getAsBoolean() && spin.isPromising();
     }
 
     /** Concludes a call that is over. An interrupt leaves as an exception or as the flag, never as neither. */

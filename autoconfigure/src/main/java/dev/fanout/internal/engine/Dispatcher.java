@@ -56,6 +56,7 @@ final class Dispatcher {
     private volatile int wanted;
     private volatile int fewestRunningAmongStarved = Integer.MAX_VALUE;
 
+    private final Spin workSpin = new Spin();
     private final AtomicBoolean spinning = new AtomicBoolean();
 
     Dispatcher(ExecutorSettings settings, Threads threads) {
@@ -281,10 +282,10 @@ final class Dispatcher {
 
         /** One worker stays awake for a moment, which spares the next small call the cost of waking it. */
         private boolean spinForWork() {
-            if (!isQuiet() || !spinning.compareAndSet(false, true)) {
+            if (!isQuiet() || !workSpin.isPromising() || !spinning.compareAndSet(false, true)) {
                 return false;
             }
-            boolean found = Spin.until(() -> wanted > 0);
+            boolean found = workSpin.until(() -> wanted > 0);
             spinning.set(false);
             return found;
         }

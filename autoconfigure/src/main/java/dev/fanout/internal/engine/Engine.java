@@ -40,6 +40,7 @@ public final class Engine {
     private final Threads threads;
     private final Dispatcher dispatcher;
     private final RunningCalls calls;
+    private final Spin resultSpin = new Spin();
     private final AtomicLong ids = new AtomicLong();
     private final Set<CallName> warnedOfTransaction = ConcurrentHashMap.newKeySet();
     private volatile Phase phase = Phase.OPEN;
@@ -195,7 +196,7 @@ public final class Engine {
     }
 
     Caller callerOf(Call call) {
-        return new Caller(call, dispatcher::isQuiet);
+        return new Caller(call, call.paced ? new Spin() : resultSpin, dispatcher::isQuiet);
     }
 
     void launch(Call call, @Nullable Caller caller, Runnable onChange) {

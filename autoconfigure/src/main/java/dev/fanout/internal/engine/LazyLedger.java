@@ -7,7 +7,7 @@ import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.Slices;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -27,8 +27,8 @@ final class LazyLedger implements Ledger {
 
     private final boolean keepsResults;
 
-    @GuardedBy("this")
-    private final Map<Long, Page> open = new HashMap<>();
+    /** Changed under the lock, but read without it, as a worker does for every slice. */
+    private final Map<Long, Page> open = new ConcurrentHashMap<>();
 
     /** Every page, if results are kept. */
     @GuardedBy("this")
@@ -67,7 +67,7 @@ final class LazyLedger implements Ledger {
     }
 
     @Override
-    public synchronized @Nullable Page page(long slice) {
+    public @Nullable Page page(long slice) {
         return open.get(slice);
     }
 

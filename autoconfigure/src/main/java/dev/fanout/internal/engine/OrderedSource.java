@@ -2,13 +2,17 @@ package dev.fanout.internal.engine;
 
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/** Hands slices out in input order. A claim is one atomic step on a counter, and closing moves it out of reach. */
+/** Hands slices out in input order. A claim is one compare-and-set on a counter, and closing moves it out of reach. */
 final class OrderedSource implements Source {
 
     private static final long CLOSED = Long.MAX_VALUE / 2;
 
     /** The counter sits mid-array, on a cache line of its own, as every worker writes it for every slice. */
     private static final int NEXT = 8;
+
+    private static final long CONTENDED_CLAIM_NANOS = 125;
+    private static final long FIRST_PAUSE_NANOS = 500;
+    private static final long LONGEST_PAUSE_NANOS = 16_000;
 
     private final AtomicLongArray counter = new AtomicLongArray(2 * NEXT);
     private volatile long end;
@@ -27,17 +31,29 @@ final class OrderedSource implements Source {
 
     @Override
     public long claim() {
-        if (sealed) {
-            // Overshooting is harmless once the end is final, and an increment never has to retry.
-            long slice = counter.getAndIncrement(NEXT);
-            return slice < end ? slice : NONE;
-        }
         for (long slice = counter.get(NEXT); slice < end; slice = counter.get(NEXT)) {
             if (counter.compareAndSet(NEXT, slice, slice + 1)) {
                 return slice;
             }
+            standBack();
         }
         return NONE;
+    }
+
+    /**
+     * Two threads that claim by turns spend longer passing cache lines than one takes to run a very quick slice. So
+     * the loser of a collision keeps off the counter for as long as the others, without it, are that quick.
+     */
+    private void standBack() {
+        long before = counter.get(NEXT);
+        for (long pause = FIRST_PAUSE_NANOS; before < end; pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
+            Spin.until(() -> false, pause);
+            long after = counter.get(NEXT);
+            if ((after - before) * CONTENDED_CLAIM_NANOS < pause) {
+                return;
+            }
+            before = after;
+        }
     }
 
     @Override
@@ -62,7 +78,7 @@ final class OrderedSource implements Source {
     public void close() {
         long next = counter.getAndSet(NEXT, CLOSED);
         if (next < CLOSED) {
-            claimedAtClose = Math.min(next, end);
+            claimedAtClose = next;
         }
     }
 

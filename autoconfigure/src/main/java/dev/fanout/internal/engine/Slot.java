@@ -66,9 +66,14 @@ final class Slot {
     boolean runUntilPending(BooleanSupplier shouldYield) {
         bind();
         try {
-            while (claim()) {
+            boolean timed = call.paced && call.placement.onExecutor() && !job.isAsync();
+            while (claim() || (timed && linger() && claim())) {
+                long start = timed ? System.nanoTime() : 0;
                 if (!run()) {
                     return true;
+                }
+                if (timed) {
+                    call.solo.sliceTook(System.nanoTime() - start);
                 }
                 if (shouldYield.getAsBoolean()) {
                     break;
@@ -97,6 +102,11 @@ final class Slot {
         }
         slice = call.source.claim();
         return slice != Source.NONE;
+    }
+
+    private boolean linger() {
+        releasePermit();
+        return call.solo.linger();
     }
 
     private boolean holdPermit(Turn turn) {

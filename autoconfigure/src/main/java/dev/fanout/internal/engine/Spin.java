@@ -2,20 +2,43 @@ package dev.fanout.internal.engine;
 
 import java.util.function.BooleanSupplier;
 
-/** A short busy wait. Parking and being woken costs more than a small call does in all. */
+/**
+ * A short busy wait, for one kind of event. Parking and being woken costs more than a small call does in all, but a
+ * wait that ends in parking anyway is pure waste. So after a few misses in a row it is tried only now and then.
+ */
 final class Spin {
 
     static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
 
-    private static final long NANOS = PROCESSORS > 1 ? 20_000 : 0;
+    private static final long NANOS = 50_000;
+    private static final int MISSES_TOLERATED = 4;
+    private static final int RETRY_EVERY = 32;
 
-    private Spin() {}
+    /** Only a hint, so threads may race on it. */
+    private int misses;
+
+    /** Says whether to call {@link #until} this time. */
+    boolean isPromising() {
+        if (misses < MISSES_TOLERATED) {
+            return PROCESSORS > 1;
+        }
+        misses = misses < MISSES_TOLERATED + RETRY_EVERY ? misses + 1 : MISSES_TOLERATED - 1;
+        return false;
+    }
 
     /** Returns whether the condition came true in time. */
-    static boolean until(BooleanSupplier condition) {
+    boolean until(BooleanSupplier condition) {
+        boolean met = until(condition, NANOS);
+        if (!met || misses != 0) {
+            misses = met ? 0 : misses + 1;
+        }
+        return met;
+    }
+
+    static boolean until(BooleanSupplier condition, long nanos) {
         long start = System.nanoTime();
         while (!condition.getAsBoolean()) {
-            if (System.nanoTime() - start >= NANOS) {
+            if (System.nanoTime() - start >= nanos) {
                 return false;
             }
             Thread.onSpinWait();

@@ -28,7 +28,7 @@ public final class Concatenation implements Joiner {
     }
 
     public static List<@Nullable Object> listOf(@Nullable Object[] elements) {
-        return new ArrayList<@Nullable Object>(Arrays.<@Nullable Object>asList(elements));
+        return new ArrayList<@Nullable Object>(new Several(elements).asCollection());
     }
 
     @Override
