@@ -21,8 +21,8 @@ record TimedProbe(
         String method, Mode mode, int warmUps, int warmUpMillis, int samples, int sampleMillis, boolean sharesJvm)
         implements Probe {
 
-    static final Probe STEADY = new TimedProbe("backToBack", Mode.AverageTime, 4, 400, 5, 150, false);
-    static final Probe FROM_IDLE = new TimedProbe("fromIdle", Mode.AverageTime, 4, 350, 5, 150, false);
+    static final Probe STEADY = new TimedProbe("backToBack", Mode.AverageTime, 9, 400, 5, 200, false);
+    static final Probe FROM_IDLE = new TimedProbe("fromIdle", Mode.AverageTime, 7, 400, 5, 150, false);
     static final Probe SAMPLED = new TimedProbe("backToBack", Mode.SampleTime, 3, 500, 5, 200, false);
     static final Probe IN_ONE_JVM = new TimedProbe("backToBack", Mode.AverageTime, 1, 150, 3, 50, true);
 

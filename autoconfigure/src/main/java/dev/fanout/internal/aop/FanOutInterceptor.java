@@ -93,29 +93,16 @@ final class FanOutInterceptor implements MethodInterceptor {
     }
 
     private static Job jobFor(MethodPlan plan, Input input, @Nullable Object[] arguments, SliceInvoker invoker) {
-        Splitter splitter = plan.splitter();
-        ResultShape.Arrival arrival = plan.result().arrival();
-        Joiner joiner = plan.joiner();
-        Job.Body body;
-        if (joiner == null) {
-            int position = Objects.requireNonNull(splitter.previous()).getParameterIndex();
-            Relay relay = new Relay(arguments[position], plan.spec().onFailure() == FailurePolicy.COLLECT);
-            joiner = relay;
-            body = slice -> {
-                @Nullable Object[] own = splitter.argumentsFor(arguments, slice);
-                own[position] = relay.previous();
-                return invoker.invoke(own);
-            };
-        } else if (arrival == ResultShape.Arrival.STREAM) {
-            // Read here, so that the reading is under the slice's timeout as well as in its slot.
-            body = slice -> {
-                Object stream = invoker.invoke(splitter.argumentsFor(arguments, slice));
-                return stream == null ? null : Concatenation.listOf(Concatenation.elementsOf(stream));
-            };
-        } else {
-            body = slice -> invoker.invoke(splitter.argumentsFor(arguments, slice));
-        }
-        Job.Completion completion = arrival.isAsync() ? Job.Completion.STAGE : Job.Completion.RETURN;
-        return new Job(plan.name(), plan.spec(), input, body, completion, joiner, Job.Goal.RESULTS);
+        Relay relay = plan.joiner() != null
+                ? null
+                : new Relay(arguments[plan.splitter().previousPosition()], plan.spec().onFailure() == FailurePolicy.COLLECT);
+        return new Job(
+                plan.name(),
+                plan.spec(),
+                input,
+                () -> new SliceCall(plan, invoker, arguments, relay),
+                plan.result().arrival().isAsync() ? Job.Completion.STAGE : Job.Completion.RETURN,
+                Objects.requireNonNull(relay != null ? relay : plan.joiner()),
+                Job.Goal.RESULTS);
     }
 }

@@ -11,6 +11,7 @@ import org.springframework.util.ReflectionUtils;
 @FunctionalInterface
 interface SliceInvoker {
 
+    /** Neither keeps nor changes the array: advice, which may do both, gets a copy. */
     @Nullable
     Object invoke(@Nullable Object[] arguments) throws Throwable;
 
@@ -19,7 +20,7 @@ interface SliceInvoker {
                 call,
                 advice.isEmpty()
                         ? direct(call.getThis(), call.getMethod())
-                        : arguments -> SpringInternals.invoke(call, arguments, advice));
+                        : arguments -> SpringInternals.invoke(call, arguments.clone(), advice));
     }
 
     private static SliceInvoker direct(@Nullable Object target, Method method) {

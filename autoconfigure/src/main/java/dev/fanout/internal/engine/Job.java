@@ -4,13 +4,14 @@ import dev.fanout.FailurePolicy;
 import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.Slices;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Everything that the engine needs for one call. */
 public record Job(
-        CallName name, CallSpec spec, Input input, Body body, Completion completion, Joiner joiner, Goal goal) {
+        CallName name, CallSpec spec, Input input, Supplier<Body> bodies, Completion completion, Joiner joiner, Goal goal) {
 
-    /** The user's code. */
+    /** The user's code. Each slot gets one from {@link #bodies}, and runs one slice at a time through it. */
     @FunctionalInterface
     public interface Body {
         @Nullable

@@ -28,6 +28,9 @@ final class Page {
     private final long firstIndex;
     private final @Nullable Object[] cells;
 
+    /** Spares {@link #drain} a cache miss on every result. Published by the write to the cell. */
+    private boolean anyUnsuccessful;
+
     Page(Slices slices, long firstSlice, long firstIndex) {
         this.slices = slices;
         this.firstSlice = firstSlice;
@@ -68,6 +71,9 @@ final class Page {
     }
 
     boolean record(long slice, Object cell) {
+        if (cell instanceof Unsuccessful) {
+            anyUnsuccessful = true;
+        }
         return CELL.compareAndSet(cells, offset(slice), null, cell);
     }
 
@@ -87,7 +93,7 @@ final class Page {
         int kept = 0;
         for (int i = 0; i < cells.length; i++) {
             Object cell = cells[i];
-            if (cell != null && !(cell instanceof Unsuccessful)) {
+            if (cell != null && !(anyUnsuccessful && cell instanceof Unsuccessful)) {
                 if (cell == NULL || kept != i) {
                     cells[kept] = valueOf(cell);
                 }

@@ -30,6 +30,7 @@ final class Slot {
 
     private final Call call;
     private final Job job;
+    private final Job.Body body;
     private final @Nullable SuccessCount successes;
 
     // The current slice. Written by the lane's thread, and handed on with the pending stage.
@@ -59,6 +60,7 @@ final class Slot {
     Slot(Call call) {
         this.call = call;
         this.job = call.job;
+        this.body = job.bodies().get();
         this.successes = call.audience().newSuccessCount();
     }
 
@@ -134,7 +136,7 @@ final class Slot {
             if (timeout != null) {
                 timer = SliceTimer.start(call, this, current, slice, timeout);
             }
-            result = job.body().run(current.argument(slice));
+            result = body.run(current.argument(slice));
             if (job.isAsync() && result != null) {
                 if (!(result instanceof CompletableFuture<?> future && isSuccessful(future))) {
                     pending = (CompletionStage<?>) result;

@@ -35,6 +35,6 @@ enum Operation {
             case FIRST -> Job.Goal.FIRST_SUCCESS;
             default -> Job.Goal.RESULTS;
         };
-        return new Job(callName, spec, input, body, completion, joiner, goal);
+        return new Job(callName, spec, input, () -> body, completion, joiner, goal);
     }
 }

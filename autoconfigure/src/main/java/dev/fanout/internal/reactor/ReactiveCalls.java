@@ -63,17 +63,20 @@ public final class ReactiveCalls {
                 : origin;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
     private static Job subscribing(Job job, ContextView context) {
-        Job.Body body = argument -> {
+        Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), context);
+        return new Job(job.name(), job.spec(), job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
+    private static Job.Body subscribing(Job.Body method, ContextView context) {
+        return argument -> {
             Lineage lineage = Lineage.current();
             ContextView observed = ObservationRelay.withCurrent(context);
-            return resultOf(job.body(), argument)
+            return resultOf(method, argument)
                     .contextWrite(own -> own.putAll(observed).put(Lineage.class, lineage))
                     .toFuture();
         };
-        return new Job(
-                job.name(), job.spec(), job.input(), body, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
     }
 
     /** Every slice ends as a subscription does, so that the subscriber never runs on a thread that holds a slot. */

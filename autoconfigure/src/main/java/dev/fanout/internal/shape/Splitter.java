@@ -139,16 +139,19 @@ public final class Splitter {
         return new Columns(columns);
     }
 
-    /** Returns the caller's arguments with one slice in place of the whole. */
-    public @Nullable Object[] argumentsFor(@Nullable Object[] arguments, @Nullable Object slice) {
-        if (arguments.length == 1) {
-            return new @Nullable Object[] {slice};
+    /** Puts a slice in the place of the whole among a call's arguments. */
+    public void put(@Nullable Object slice, @Nullable Object[] arguments) {
+        if (items.length == 1) {
+            arguments[items[0].position()] = slice;
+            return;
         }
-        @Nullable Object[] own = arguments.clone();
         for (int i = 0; i < items.length; i++) {
-            own[items[i].position()] = items.length == 1 ? slice : ((Object[]) Objects.requireNonNull(slice))[i];
+            arguments[items[i].position()] = ((Object[]) Objects.requireNonNull(slice))[i];
         }
-        return own;
+    }
+
+    public int previousPosition() {
+        return Objects.requireNonNull(previous).getParameterIndex();
     }
 
     /** Closes the stream that was split, if there is one: the method only ever sees its slices. */

@@ -292,7 +292,7 @@ final class SteppedEngine implements Surroundings {
                             keys,
                             null),
                     Slices.of(Column.of(items.toArray(), Packer.ITEM), 1),
-                    item -> run((Integer) item),
+                    () -> item -> run((Integer) item),
                     completion,
                     Arrays::asList,
                     Job.Goal.RESULTS);

@@ -1,0 +1,37 @@
+package dev.fanout.internal.aop;
+
+import dev.fanout.internal.engine.Job;
+import dev.fanout.internal.shape.ResultShape;
+import dev.fanout.internal.shape.Splitter;
+import dev.fanout.internal.slice.Concatenation;
+import dev.fanout.internal.slice.Relay;
+import org.jspecify.annotations.Nullable;
+
+/** The method as one slot calls it. It fills one array of arguments again and again, as its slices never overlap. */
+final class SliceCall implements Job.Body {
+
+    private final Splitter splitter;
+    private final SliceInvoker invoker;
+    private final @Nullable Object[] arguments;
+    private final @Nullable Relay relay;
+    private final boolean returnsStream;
+
+    SliceCall(MethodPlan plan, SliceInvoker invoker, @Nullable Object[] callersArguments, @Nullable Relay relay) {
+        this.splitter = plan.splitter();
+        this.invoker = invoker;
+        this.arguments = callersArguments.clone();
+        this.relay = relay;
+        this.returnsStream = plan.result().arrival() == ResultShape.Arrival.STREAM;
+    }
+
+    @Override
+    public @Nullable Object run(@Nullable Object slice) throws Throwable {
+        splitter.put(slice, arguments);
+        if (relay != null) {
+            arguments[splitter.previousPosition()] = relay.previous();
+        }
+        Object result = invoker.invoke(arguments);
+        // A stream is read here, so that the reading is under the slice's timeout as well as in its slot.
+        return returnsStream && result != null ? Concatenation.listOf(Concatenation.elementsOf(result)) : result;
+    }
+}
