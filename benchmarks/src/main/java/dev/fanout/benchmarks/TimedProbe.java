@@ -23,7 +23,7 @@ record TimedProbe(
 
     static final Probe STEADY = new TimedProbe("backToBack", Mode.AverageTime, 9, 400, 5, 200, false);
     static final Probe FROM_IDLE = new TimedProbe("fromIdle", Mode.AverageTime, 7, 400, 5, 150, false);
-    static final Probe SAMPLED = new TimedProbe("backToBack", Mode.SampleTime, 3, 500, 5, 200, false);
+    static final Probe SAMPLED = new TimedProbe("backToBack", Mode.SampleTime, 10, 500, 5, 400, false);
     static final Probe IN_ONE_JVM = new TimedProbe("backToBack", Mode.AverageTime, 1, 150, 3, 50, true);
 
     /** For calls so long that each one is a sample. */
