@@ -83,7 +83,7 @@ final class Soak {
             }
             case 3 -> {
                 expect(trial, 3, FailurePolicy.SKIP, true, true);
-                return annotated.keyed(trial.random.nextBoolean() ? items : items::iterator, this);
+                return annotated.keyed(trial.random.nextBoolean() ? items : () -> items.iterator(), this);
             }
             case 4 -> {
                 expect(trial, 2, FailurePolicy.COLLECT, false, true);
@@ -137,7 +137,7 @@ final class Soak {
         SplittableRandom random = trial.random;
         int limit = random.nextInt(6);
         Plan plan = limit == 0 ? fanOut.series() : limit == 5 ? fanOut.parallel() : fanOut.limited(limit);
-        FailurePolicy policy = FailurePolicy.values()[random.nextInt(4)];
+        FailurePolicy policy = List.of(FailurePolicy.values()).get(random.nextInt(4));
         expect(trial, limit == 5 ? Integer.MAX_VALUE : Math.max(limit, 1), policy, random.nextInt(4) == 0, false);
         plan = trial.shared ? plan.sharedLimit(LIMIT) : plan;
         trial.timed = random.nextInt(6) == 0;
@@ -152,7 +152,7 @@ final class Soak {
         trial.deserted = trial.random.nextInt(6) == 0;
         CompletableFuture<List<Long>> result = call.get();
         if (trial.deserted) {
-            Thread.yield();
+            LockSupport.parkNanos(trial.random.nextInt(50_000));
             result.cancel(true);
         }
         return result.join();

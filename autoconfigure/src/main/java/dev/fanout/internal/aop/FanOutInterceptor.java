@@ -7,9 +7,7 @@ import dev.fanout.internal.reactor.ReactiveCalls;
 import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
-import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Input;
-import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.Relay;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,7 +93,9 @@ final class FanOutInterceptor implements MethodInterceptor {
     private static Job jobFor(MethodPlan plan, Input input, @Nullable Object[] arguments, SliceInvoker invoker) {
         Relay relay = plan.joiner() != null
                 ? null
-                : new Relay(arguments[plan.splitter().previousPosition()], plan.spec().onFailure() == FailurePolicy.COLLECT);
+                : new Relay(
+                        arguments[plan.splitter().previousPosition()],
+                        plan.spec().onFailure() == FailurePolicy.COLLECT);
         return new Job(
                 plan.name(),
                 plan.spec(),

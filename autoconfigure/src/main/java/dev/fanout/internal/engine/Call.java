@@ -60,14 +60,13 @@ final class Call implements RunningCall, Turn.Owner {
     private volatile @Nullable Future<?> deadline;
 
     @GuardedBy("this")
-    private final Slot.Chain slots = new Slot.Chain();
-
-    /** Counts items, apart from those that open slots have not handed in yet. */
-    @GuardedBy("this")
-    private long done;
+    private final OpenSlots slots = new OpenSlots();
 
     @GuardedBy("this")
-    private long failed;
+    private long unsuccessfulItems;
+
+    @GuardedBy("this")
+    private long failedItems;
 
     @GuardedBy("this")
     private boolean ending;
@@ -202,7 +201,6 @@ final class Call implements RunningCall, Turn.Owner {
     @GuardedBy("this")
     private void removeSlot(Slot slot) {
         running--;
-        done += slot.succeededItems();
         slots.remove(slot);
     }
 
@@ -226,8 +224,8 @@ final class Call implements RunningCall, Turn.Owner {
         synchronized (this) {
             recorded = page.record(slice, new Page.Unsuccessful(state, error));
             if (recorded) {
-                done += page.size(slice);
-                failed += isFailure ? page.size(slice) : 0;
+                unsuccessfulItems += page.size(slice);
+                failedItems += isFailure ? page.size(slice) : 0;
             }
             if (recorded && isFailure) {
                 verdict.addFailure(page.index(slice), error);
@@ -487,8 +485,8 @@ final class Call implements RunningCall, Turn.Owner {
     @Override
     public synchronized Progress progress() {
         return new Progress(
-                done + slots.succeededItems(),
-                failed,
+                unsuccessfulItems + slots.succeededItems(),
+                failedItems,
                 ledger.itemCount(),
                 Duration.ofNanos(System.nanoTime() - startedAt));
     }

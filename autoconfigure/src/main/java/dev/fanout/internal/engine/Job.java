@@ -9,7 +9,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Everything that the engine needs for one call. */
 public record Job(
-        CallName name, CallSpec spec, Input input, Supplier<Body> bodies, Completion completion, Joiner joiner, Goal goal) {
+        CallName name,
+        CallSpec spec,
+        Input input,
+        Supplier<Body> bodies,
+        Completion completion,
+        Joiner joiner,
+        Goal goal) {
 
     /** The user's code. Each slot gets one from {@link #bodies}, and runs one slice at a time through it. */
     @FunctionalInterface

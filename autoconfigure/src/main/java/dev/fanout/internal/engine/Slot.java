@@ -1,37 +1,32 @@
 package dev.fanout.internal.engine;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
 import dev.fanout.internal.limit.Permit;
 import dev.fanout.internal.limit.Turn;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One place under a call's limit. It runs slice after slice on a lane's thread; if a slice's result is still pending,
  * the slot stays with that slice and lets the thread go.
- *
- * <p>It owns the interrupt handshake: an interrupt is sent under the slot's lock, only while a thread is bound, and is
- * cleared when the thread unbinds, so none outlives its slice.
  */
 final class Slot {
-
-    private static final VarHandle SUCCEEDED_ITEMS = succeededItemsHandle();
 
     private final Call call;
     private final Job job;
     private final Job.Body body;
     private final @Nullable SuccessCount successes;
+    private final BoundThread thread = new BoundThread();
+
+    /** Has one writer at a time, so a slice pays for no fence. */
+    private final AtomicLong succeededItems = new AtomicLong();
 
     // The current slice. Written by the lane's thread, and handed on with the pending stage.
     private @Nullable Page page;
@@ -39,23 +34,17 @@ final class Slot {
     private @Nullable Permit permit;
     private @Nullable SliceTimer timer;
 
-    @SuppressWarnings("unused") // Written and read through its handle, so that a slice pays for no fence.
-    private long succeededItems;
-
-    @GuardedBy("this")
-    private @Nullable Thread thread;
-
-    @GuardedBy("this")
-    private boolean threadInterrupted;
-
     private volatile @Nullable CompletionStage<?> pending;
 
     /** Whether the call has asked this slot's slice to give up. */
     private volatile boolean recalled;
 
-    // Guarded by the call's lock.
-    private @Nullable Slot previous;
-    private @Nullable Slot next;
+    // The links of OpenSlots.
+    @Nullable
+    Slot previous;
+
+    @Nullable
+    Slot next;
 
     Slot(Call call) {
         this.call = call;
@@ -66,7 +55,7 @@ final class Slot {
 
     /** Runs slices while there are any to run, and returns whether the last is still pending. */
     boolean runUntilPending(BooleanSupplier shouldYield) {
-        bind();
+        thread.bind();
         try {
             boolean timed = call.paced && call.placement.onExecutor() && !job.isAsync();
             while (claim() || (timed && linger() && claim())) {
@@ -83,7 +72,7 @@ final class Slot {
             }
             return false;
         } finally {
-            unbind();
+            thread.unbind();
             if (successes != null) {
                 successes.flush();
             }
@@ -212,7 +201,7 @@ final class Slot {
         if (!current.record(slice, Page.cellOf(kept))) {
             return;
         }
-        SUCCEEDED_ITEMS.setOpaque(this, succeededItems() + current.size(slice));
+        succeededItems.setOpaque(succeededItems.getPlain() + current.size(slice));
         if (successes != null) {
             successes.increment();
         }
@@ -233,8 +222,14 @@ final class Slot {
         call.fail(current, slice, gaveUp ? Outcome.State.CANCELLED : Outcome.State.FAILED, error, this);
     }
 
-    private synchronized boolean isOnCaller() {
-        return call.placement == Placement.CALLER && thread == Thread.currentThread();
+    private boolean isOnCaller() {
+        return call.placement == Placement.CALLER && thread.isCurrent();
+    }
+
+    private @Nullable FanOutTimeoutException stopTimer(SliceTimer running) {
+        FanOutTimeoutException overrun = running.stop();
+        thread.clearInterrupt();
+        return overrun;
     }
 
     private void releasePermit() {
@@ -245,60 +240,18 @@ final class Slot {
         }
     }
 
-    // The interrupt handshake
-
-    private synchronized void bind() {
-        thread = Thread.currentThread();
-    }
-
-    private synchronized void unbind() {
-        clearOwnInterrupt();
-        thread = null;
-    }
-
-    private synchronized @Nullable FanOutTimeoutException stopTimer(SliceTimer running) {
-        FanOutTimeoutException overrun = running.stop();
-        clearOwnInterrupt();
-        return overrun;
-    }
-
-    @GuardedBy("this")
-    private void clearOwnInterrupt() {
-        if (threadInterrupted && thread == Thread.currentThread()) {
-            threadInterrupted = false;
-            Thread.interrupted();
-        }
-    }
-
-    @GuardedBy("this")
-    private void interruptThread() {
-        if (thread != null) {
-            threadInterrupted = true;
-            thread.interrupt();
-        }
-    }
-
     /** Tells the slice to give up, because its call has stopped. */
     void interrupt() {
         recalled = true;
-        synchronized (this) {
-            interruptThread();
-        }
+        thread.interruptUnless(() -> false);
         cancelSubscription();
     }
 
     /** Tells the slice that {@code expired} was timing to give up, unless it has already ended. */
     void interrupt(SliceTimer expired) {
-        boolean isPending;
-        synchronized (this) {
-            if (expired.isStopped()) {
-                return;
-            }
-            interruptThread();
-            // Read now: once the lock is released, what is pending may be the slot's next slice.
-            isPending = pending != null;
-        }
-        if (isPending) {
+        thread.interruptUnless(expired::isStopped);
+        // In this order: what is pending may be a later slice, but then the timer had been stopped before.
+        if (pending != null && !expired.isStopped()) {
             cancelSubscription();
         }
     }
@@ -317,10 +270,8 @@ final class Slot {
         }
     }
 
-    synchronized boolean isParked() {
-        return thread != null
-                && thread.getState() != Thread.State.RUNNABLE
-                && thread.getState() != Thread.State.BLOCKED;
+    boolean isParked() {
+        return thread.isParked();
     }
 
     @Nullable
@@ -329,58 +280,6 @@ final class Slot {
     }
 
     long succeededItems() {
-        return (long) SUCCEEDED_ITEMS.getOpaque(this);
-    }
-
-    private static VarHandle succeededItemsHandle() {
-        try {
-            return MethodHandles.lookup().findVarHandle(Slot.class, "succeededItems", long.class);
-        } catch (ReflectiveOperationException impossible) {
-            throw new LinkageError("Slot.succeededItems", impossible);
-        }
-    }
-
-    /** A call's open slots, linked through their own fields so that opening one allocates nothing more. */
-    static final class Chain {
-
-        private @Nullable Slot first;
-
-        Slot add(Slot slot) {
-            slot.next = first;
-            if (first != null) {
-                first.previous = slot;
-            }
-            first = slot;
-            return slot;
-        }
-
-        void remove(Slot slot) {
-            if (slot.previous == null) {
-                first = slot.next;
-            } else {
-                slot.previous.next = slot.next;
-            }
-            if (slot.next != null) {
-                slot.next.previous = slot.previous;
-            }
-            slot.previous = null;
-            slot.next = null;
-        }
-
-        long succeededItems() {
-            long items = 0;
-            for (Slot slot = first; slot != null; slot = slot.next) {
-                items += slot.succeededItems();
-            }
-            return items;
-        }
-
-        List<Slot> toList() {
-            List<Slot> slots = new ArrayList<>();
-            for (Slot slot = first; slot != null; slot = slot.next) {
-                slots.add(slot);
-            }
-            return slots;
-        }
+        return succeededItems.getOpaque();
     }
 }

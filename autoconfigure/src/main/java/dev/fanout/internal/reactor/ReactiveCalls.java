@@ -65,7 +65,8 @@ public final class ReactiveCalls {
 
     private static Job subscribing(Job job, ContextView context) {
         Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), context);
-        return new Job(job.name(), job.spec(), job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+        return new Job(
+                job.name(), job.spec(), job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.

@@ -1,7 +1,6 @@
 package dev.fanout.internal.slice;
 
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.Function;
