@@ -1,5 +1,6 @@
 package dev.fanout.aop;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -23,7 +24,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import org.aspectj.lang.JoinPoint;
 import org.aspectj.lang.ProceedingJoinPoint;
 import org.aspectj.lang.annotation.AfterReturning;
@@ -72,7 +72,7 @@ class AdviceOrderTests {
     @ParameterizedTest
     @ValueSource(strings = {"plain", "opaque", "frozen"})
     void aspectsOfDefaultOrderEachSeeTheirOwnSlice(String proxies) {
-        List<Integer> items = IntStream.range(0, 20_000).boxed().toList();
+        List<Integer> items = upTo(20_000);
         proxying(proxies).withBean(Echo.class).withBean(SliceAspect.class).run(context -> {
             assertThat(context.getBean(Echo.class).echo(items)).isEqualTo(items);
             SliceAspect aspect = context.getBean(SliceAspect.class);
@@ -163,13 +163,13 @@ class AdviceOrderTests {
     void asyncHandsOffTheWholeCallOnce() {
         AtomicInteger handOffs = new AtomicInteger();
         Apps.runner()
-                .withUserConfiguration(Background.class)
+                .withUserConfiguration(AsyncCopier.class)
                 .withBean("taskExecutor", Executor.class, () -> task -> {
                     handOffs.incrementAndGet();
                     new Thread(task).start();
                 })
                 .run(context -> {
-                    assertThat(context.getBean(Background.class)
+                    assertThat(context.getBean(AsyncCopier.class)
                                     .copy(THREE, new CountDownLatch(3))
                                     .get())
                             .isEqualTo(THREE);
@@ -357,7 +357,7 @@ class AdviceOrderTests {
     }
 
     @EnableAsync
-    static class Background {
+    static class AsyncCopier {
         @Async
         @Limited(3)
         public CompletableFuture<List<Integer>> copy(List<Integer> items, CountDownLatch allThree) {

@@ -2,6 +2,7 @@ package dev.fanout.aop;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fanout.testing.Jvms;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,10 +27,12 @@ class AotTests {
     void anApplicationStartsAndFansOutFromGeneratedCode() throws Exception {
         Path sources = directory.resolve("sources");
         Path classes = directory.resolve("classes");
-        String classPath = System.getProperty("java.class.path") + File.pathSeparator + classes;
+        String classPath = Jvms.CLASS_PATH + File.pathSeparator + classes;
 
-        java(
+        Jvms.run(
+                directory,
                 classPath,
+                "-XX:TieredStopAtLevel=1",
                 SpringApplicationAotProcessor.class.getName(),
                 AotApplication.class.getName(),
                 sources.toString(),
@@ -42,7 +45,12 @@ class AotTests {
         filesIn(sources).forEach(source -> javac.add(source.toString()));
         assertThat(ToolProvider.getSystemJavaCompiler().run(null, null, null, javac.toArray(String[]::new)))
                 .isZero();
-        String output = java(classPath, "-Dspring.aot.enabled=true", AotApplication.class.getName());
+        String output = Jvms.run(
+                directory,
+                classPath,
+                "-XX:TieredStopAtLevel=1",
+                "-Dspring.aot.enabled=true",
+                AotApplication.class.getName());
 
         assertThat(output)
                 .contains("generated=true threads=[fanout-, fanout-, fanout-] joined=a+b+c batches=[2, 1]")
@@ -58,26 +66,6 @@ class AotTests {
                         "currentProxy",
                         AotApplication.Plus.class.getName(),
                         AotApplication.Sku.class.getName());
-    }
-
-    private String java(String classPath, String... arguments) throws Exception {
-        Path log = directory.resolve("output");
-        List<String> command = new ArrayList<>(List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                classPath));
-        command.addAll(List.of(arguments));
-        Process process = new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(log.toFile())
-                .start();
-        try {
-            assertThat(process.waitFor()).as(Files.readString(log)).isZero();
-            return Files.readString(log);
-        } finally {
-            process.destroyForcibly();
-        }
     }
 
     private static List<Path> filesIn(Path root) throws IOException {

@@ -1,6 +1,6 @@
 package dev.fanout.aop;
 
-import static dev.fanout.aop.Refusals.assertRefusal;
+import static dev.fanout.testing.Refusals.assertRefusal;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.FanOut;

@@ -1,7 +1,7 @@
 package dev.fanout.aop;
 
 import static dev.fanout.TransactionPolicy.DETACH;
-import static dev.fanout.aop.Refusals.assertRefusal;
+import static dev.fanout.testing.Refusals.assertRefusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -2,9 +2,10 @@ package dev.fanout.classpath;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fanout.testing.Isolation;
+import dev.fanout.testing.Jvms;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -68,24 +69,13 @@ class ClassPathTests {
     /** In a JVM of its own, which lets go of soft references at once: Spring's caches are made of them. */
     @Test
     void fiftyRestartsLeakNoClassLoader(@TempDir Path directory) throws Exception {
-        Path output = directory.resolve("output");
-        Process jvm = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-XX:SoftRefLRUPolicyMSPerMB=0",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:+UseSerialGC",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        Restarts.class.getName())
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            jvm.waitFor();
-        } finally {
-            jvm.destroyForcibly();
-        }
-        assertThat(Files.readString(output)).contains("Class loaders left: 0");
+        String output = Jvms.run(
+                directory,
+                Jvms.CLASS_PATH,
+                "-XX:SoftRefLRUPolicyMSPerMB=0",
+                "-XX:TieredStopAtLevel=1",
+                Restarts.class.getName());
+        assertThat(output).contains("Class loaders left: 0");
     }
 
     private static List<String> run(URL[] classPath, boolean allOfBoot) throws Exception {

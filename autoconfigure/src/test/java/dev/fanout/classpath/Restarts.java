@@ -1,5 +1,6 @@
 package dev.fanout.classpath;
 
+import dev.fanout.testing.Isolation;
 import java.lang.ref.WeakReference;
 import java.net.URLClassLoader;
 import java.util.ArrayList;

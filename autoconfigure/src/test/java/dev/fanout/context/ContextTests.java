@@ -1,5 +1,6 @@
 package dev.fanout.context;
 
+import static dev.fanout.testing.Tenant.TENANT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +11,7 @@ import dev.fanout.Limited;
 import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Latches;
+import dev.fanout.testing.Tenant;
 import io.micrometer.context.ContextRegistry;
 import io.micrometer.context.ThreadLocalAccessor;
 import io.micrometer.observation.Observation;
@@ -61,7 +63,6 @@ import reactor.core.publisher.Mono;
 @Timeout(120)
 class ContextTests {
 
-    private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
     private static final ThreadLocal<String> REGION = new ThreadLocal<>();
     private static final ObservationRegistry OBSERVATIONS = ObservationRegistry.create();
     private static final AtomicInteger OPEN_SCOPES = new AtomicInteger();
@@ -85,7 +86,7 @@ class ContextTests {
     @Test
     void everyKindOfContextReachesEverySliceAndTheCallerKeepsItsOwn() {
         ContextRegistry.getInstance().registerThreadLocalAccessor("region", REGION);
-        app.withBean(TaskDecorator.class, ContextTests::tenantDecorator).run(context -> {
+        app.withBean(TaskDecorator.class, Tenant::decorator).run(context -> {
             become("ann", Locale.FRANCE);
             State caller = State.current();
             CountDownLatch together = new CountDownLatch(4);
@@ -105,7 +106,7 @@ class ContextTests {
     @Test
     void oneWorkerServesOneUserThenAnotherThenNobody() {
         ContextRegistry.getInstance().registerThreadLocalAccessor("region", REGION);
-        app.withBean(TaskDecorator.class, ContextTests::tenantDecorator)
+        app.withBean(TaskDecorator.class, Tenant::decorator)
                 .withPropertyValues("fanout.executor.max-threads=1")
                 .run(context -> {
                     List<Runnable> callers = List.of(
@@ -348,7 +349,7 @@ class ContextTests {
     @Test
     void noDecoratedTaskIsRunByTwoThreadsHoweverOftenAMonoIsSubscribedTo() {
         TaskDecorator stateful = task -> {
-            Runnable carrying = tenantDecorator().decorate(task);
+            Runnable carrying = Tenant.decorator().decorate(task);
             AtomicBoolean busy = new AtomicBoolean();
             return () -> {
                 assertThat(busy.getAndSet(true)).isFalse();
@@ -442,20 +443,6 @@ class ContextTests {
     private static String user() {
         Authentication authentication = SecurityContextHolder.getContext().getAuthentication();
         return authentication == null ? null : authentication.getName();
-    }
-
-    private static TaskDecorator tenantDecorator() {
-        return task -> {
-            String tenant = TENANT.get();
-            return () -> {
-                TENANT.set(tenant);
-                try {
-                    task.run();
-                } finally {
-                    TENANT.remove();
-                }
-            };
-        };
     }
 
     record State(List<Object> values) {

@@ -2,9 +2,9 @@ package dev.fanout.engine;
 
 import static dev.fanout.FailurePolicy.COLLECT;
 import static dev.fanout.engine.Fixtures.app;
-import static dev.fanout.engine.Fixtures.untilInterrupted;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Latches.meet;
+import static dev.fanout.testing.Latches.untilInterrupted;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -6,10 +6,10 @@ import static dev.fanout.engine.Fixtures.appWithThreads;
 import static dev.fanout.engine.Fixtures.in;
 import static dev.fanout.engine.Fixtures.statesOf;
 import static dev.fanout.engine.Fixtures.threadsNamed;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.meet;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.testing.Background;

@@ -7,12 +7,12 @@ import static dev.fanout.Outcome.State.FAILED;
 import static dev.fanout.Outcome.State.SUCCEEDED;
 import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.in;
-import static dev.fanout.engine.Fixtures.untilInterrupted;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
 import static dev.fanout.testing.Latches.meet;
+import static dev.fanout.testing.Latches.untilInterrupted;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -22,6 +22,7 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.FanOutReport;
 import dev.fanout.Outcome;
+import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -106,7 +107,7 @@ class FailureTests {
             assertThatThrownBy(() -> fanOut.parallel().onFailure(CANCEL).forEach(upTo(3), item -> {
                         all.countDown();
                         if (item == 0) {
-                            assertThatThrownBy(Fixtures::untilInterrupted).isInstanceOf(InterruptedException.class);
+                            assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
                             cleaningUp.countDown();
                             eventually(() -> assertThat(
                                             engine.runningCalls().get(0).running())

@@ -8,12 +8,10 @@ import dev.fanout.Outcome;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.testing.Apps;
 import java.util.List;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 
 final class Fixtures {
@@ -44,20 +42,10 @@ final class Fixtures {
         });
     }
 
-    static List<Integer> upTo(int count) {
-        return IntStream.range(0, count).boxed().toList();
-    }
-
     static List<Outcome.State> statesOf(Throwable failure) {
         assertThat(failure).isInstanceOf(FanOutException.class);
         return ((FanOutException) failure)
                 .report().outcomes().stream().map(Outcome::state).toList();
-    }
-
-    /** Ends only by throwing {@code InterruptedException}. */
-    static int untilInterrupted() throws InterruptedException {
-        new CountDownLatch(1).await(30, TimeUnit.SECONDS);
-        throw new AssertionError("No interrupt came");
     }
 
     static List<Thread> threadsNamed(String prefix) {

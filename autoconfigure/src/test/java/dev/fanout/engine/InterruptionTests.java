@@ -9,10 +9,10 @@ import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.appWithThreads;
 import static dev.fanout.engine.Fixtures.in;
 import static dev.fanout.engine.Fixtures.statesOf;
-import static dev.fanout.engine.Fixtures.untilInterrupted;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
+import static dev.fanout.testing.Latches.untilInterrupted;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -26,6 +26,7 @@ import dev.fanout.Plan;
 import dev.fanout.SharedLimits;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
+import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.io.IOException;
 import java.util.List;
@@ -60,7 +61,7 @@ class InterruptionTests {
                         if (item == 0) {
                             await(new CountDownLatch(1));
                         }
-                        assertThatThrownBy(Fixtures::untilInterrupted).isInstanceOf(InterruptedException.class);
+                        assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
                         interrupted.countDown();
                         await(release);
                     }));

@@ -4,10 +4,10 @@ import static dev.fanout.FailurePolicy.SKIP;
 import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.appWithThreads;
 import static dev.fanout.engine.Fixtures.in;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.meet;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 

@@ -4,12 +4,12 @@ import static dev.fanout.Outcome.State.ABANDONED;
 import static dev.fanout.Outcome.State.NOT_STARTED;
 import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.statesOf;
-import static dev.fanout.engine.Fixtures.untilInterrupted;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
 import static dev.fanout.testing.Latches.meet;
+import static dev.fanout.testing.Latches.untilInterrupted;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -143,22 +143,6 @@ class ShutdownTests {
                 Apps.assertIdle(context);
             }
         });
-    }
-
-    @Test
-    void aContextThatFailsToStartLeavesNoThread() {
-        Set<Thread> before = Thread.getAllStackTraces().keySet();
-        app().withBean(FailsAfterACall.class).run(context -> assertThat(context).hasFailed());
-        assertNoThreadLeftSince(before);
-    }
-
-    static class FailsAfterACall {
-
-        FailsAfterACall(FanOut fanOut) {
-            fanOut.parallel().forEach(upTo(1), item -> {
-                throw new IllegalStateException("This bean is meant to fail");
-            });
-        }
     }
 
     private static Thread threadOf(Plan plan) {

@@ -10,11 +10,11 @@ import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.appWithThreads;
 import static dev.fanout.engine.Fixtures.in;
 import static dev.fanout.engine.Fixtures.statesOf;
-import static dev.fanout.engine.Fixtures.untilInterrupted;
-import static dev.fanout.engine.Fixtures.upTo;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
+import static dev.fanout.testing.Latches.untilInterrupted;
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -26,6 +26,7 @@ import dev.fanout.SharedLimits;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
+import dev.fanout.testing.Latches;
 import dev.fanout.testing.Peak;
 import dev.fanout.testing.Warnings;
 import java.io.IOException;
@@ -164,7 +165,7 @@ class TimeTests {
         IOException late = new IOException();
         in(app(), (fanOut, engine) -> {
             assertThatThrownBy(() -> fanOut.series().sliceTimeout(MOMENT).forEach(upTo(2), item -> {
-                        assertThatThrownBy(Fixtures::untilInterrupted).isInstanceOf(InterruptedException.class);
+                        assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
                         throw late;
                     }))
                     .isInstanceOf(FanOutTimeoutException.class);

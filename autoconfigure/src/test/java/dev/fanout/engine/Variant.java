@@ -1,8 +1,8 @@
 package dev.fanout.engine;
 
-import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import dev.fanout.internal.engine.ExecutorSettings;
 import dev.fanout.internal.engine.Unchecked;
+import dev.fanout.testing.App;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -11,15 +11,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
-import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.ConfigurableApplicationContext;
-import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
 /** One way in to the engine. Variants with the same proxies and threads share an application. */
 record Variant(String annotation, boolean future, boolean classProxy, boolean virtual) {
 
-    private static final Map<List<String>, ConfigurableApplicationContext> APPS = new HashMap<>();
+    private static final Map<Map<String, Object>, App> APPS = new HashMap<>();
 
     static List<Variant> all() {
         List<Variant> all = new ArrayList<>();
@@ -35,23 +32,17 @@ record Variant(String annotation, boolean future, boolean classProxy, boolean vi
     }
 
     static synchronized void closeApps() {
-        APPS.values().forEach(ConfigurableApplicationContext::close);
+        APPS.values().forEach(App::close);
         APPS.clear();
     }
 
-    private static synchronized ConfigurableApplicationContext appWith(List<String> properties) {
-        return APPS.computeIfAbsent(properties, key -> {
-            AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
-            TestPropertyValues.of(properties).applyTo(context);
-            context.register(Work.Bean.class, AopAutoConfiguration.class, FanOutAutoConfiguration.class);
-            context.refresh();
-            return context;
-        });
+    private static synchronized ConfigurableApplicationContext appWith(Map<String, Object> properties) {
+        return APPS.computeIfAbsent(properties, key -> new App(key, Work.Bean.class))
+                .context();
     }
 
     ConfigurableApplicationContext app() {
-        return appWith(
-                List.of("spring.aop.proxy-target-class=" + classProxy, "spring.threads.virtual.enabled=" + virtual));
+        return appWith(Map.of("spring.aop.proxy-target-class", classProxy, "spring.threads.virtual.enabled", virtual));
     }
 
     boolean isSeries() {

@@ -3,7 +3,7 @@ package dev.fanout.fluent;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.FanOut;
-import dev.fanout.shapes.App;
+import dev.fanout.testing.App;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;

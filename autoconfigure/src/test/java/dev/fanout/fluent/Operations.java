@@ -1,5 +1,6 @@
 package dev.fanout.fluent;
 
+import static dev.fanout.testing.Latches.untilInterrupted;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -19,8 +20,8 @@ import dev.fanout.Outcome;
 import dev.fanout.Plan;
 import dev.fanout.SeriesPlan;
 import dev.fanout.TransactionPolicy;
-import dev.fanout.shapes.Boom;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Peak;
 import java.io.FileNotFoundException;
@@ -71,11 +72,6 @@ abstract class Operations {
 
     private static List<String> readAll(Collection<Integer> ids) throws IOException {
         return List.of(read(Collections.min(ids)) + " of " + ids.size());
-    }
-
-    private static int forever() throws InterruptedException {
-        new CountDownLatch(1).await();
-        throw new AssertionError();
     }
 
     @Test
@@ -399,9 +395,10 @@ abstract class Operations {
         assertThat(peakOf(skipping.timeout(Duration.ofMinutes(1)), 2)).isEqualTo(2);
         assertThat(skipping.sliceTimeout(Duration.ofMillis(20))
                         .transaction(TransactionPolicy.DETACH)
-                        .map(List.of(1), n -> forever()))
+                        .map(List.of(1), n -> untilInterrupted()))
                 .isEmpty();
-        assertThatExceptionOfType(FanOutTimeoutException.class).isThrownBy(() -> timed.forEach(FIVE, n -> forever()));
+        assertThatExceptionOfType(FanOutTimeoutException.class)
+                .isThrownBy(() -> timed.forEach(FIVE, n -> untilInterrupted()));
     }
 
     @Test
@@ -431,11 +428,12 @@ abstract class Operations {
         Plan plan = fanOut().parallel();
 
         Thread.currentThread().interrupt();
-        assertThatExceptionOfType(InterruptedException.class).isThrownBy(() -> plan.all(List.of(() -> forever())));
+        assertThatExceptionOfType(InterruptedException.class)
+                .isThrownBy(() -> plan.all(List.of(() -> untilInterrupted())));
         assertThat(Thread.interrupted()).isFalse();
 
         Thread.currentThread().interrupt();
-        assertThatExceptionOfType(FanOutException.class).isThrownBy(() -> plan.forEach(FIVE, n -> forever()));
+        assertThatExceptionOfType(FanOutException.class).isThrownBy(() -> plan.forEach(FIVE, n -> untilInterrupted()));
         assertThat(Thread.interrupted()).isTrue();
     }
 }

@@ -1,10 +1,10 @@
 package dev.fanout.limits;
 
 import static dev.fanout.limits.Instance.inBackground;
-import static dev.fanout.limits.Instance.items;
 import static dev.fanout.limits.Instance.linger;
 import static dev.fanout.limits.SharedLimitContract.nest;
 import static dev.fanout.testing.Apps.eventually;
+import static dev.fanout.testing.Numbers.upTo;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -47,7 +47,7 @@ class ClusterTests {
         try (Instance busy = new Instance(client, limit);
                 Instance other = new Instance(client, limit)) {
             AtomicInteger started = new AtomicInteger();
-            CompletableFuture<?> endless = busy.downstream.future(items(100_000), item -> {
+            CompletableFuture<?> endless = busy.downstream.future(upTo(100_000), item -> {
                 started.incrementAndGet();
                 linger(5);
                 return completedFuture(item);
@@ -56,7 +56,7 @@ class ClusterTests {
 
             for (int call = 0; call < 5; call++) {
                 int before = started.get();
-                other.downstream.parallel(items(2), item -> {});
+                other.downstream.parallel(upTo(2), item -> {});
                 assertThat(started.get() - before).isLessThan(150);
             }
 
@@ -71,13 +71,13 @@ class ClusterTests {
             HeldSlices early = new HeldSlices();
             HeldSlices late = new HeldSlices();
             CompletableFuture<?> one = first.downstream.future(
-                    items(100_000),
+                    upTo(100_000),
                     item -> inBackground(() -> {
                         early.accept(item);
                         return item;
                     }));
             early.awaitStarted(6);
-            CompletableFuture<?> two = inBackground(() -> second.downstream.parallel(items(20), late));
+            CompletableFuture<?> two = inBackground(() -> second.downstream.parallel(upTo(20), late));
 
             eventually(() -> {
                 early.end(early.peak.now());
@@ -99,8 +99,8 @@ class ClusterTests {
             long begin = System.nanoTime();
 
             CompletableFuture<?> other =
-                    inBackground(() -> one.downstream.parallel(items(30), item -> times.add(System.nanoTime())));
-            two.downstream.parallel(items(30), item -> times.add(System.nanoTime()));
+                    inBackground(() -> one.downstream.parallel(upTo(30), item -> times.add(System.nanoTime())));
+            two.downstream.parallel(upTo(30), item -> times.add(System.nanoTime()));
             other.join();
 
             SharedLimitContract.assertSpaced(times, begin, 60);
@@ -112,12 +112,12 @@ class ClusterTests {
         try (Instance admin = new Instance(client, "a.concurrency=2");
                 Instance worker = new Instance(client, "a.concurrency=2")) {
             HeldSlices work = new HeldSlices();
-            CompletableFuture<?> call = inBackground(() -> worker.downstream.parallel(items(20), work));
+            CompletableFuture<?> call = inBackground(() -> worker.downstream.parallel(upTo(20), work));
             work.settleAt(2);
 
             admin.limit.setConcurrency(4);
             work.settleAt(4);
-            CompletableFuture<?> rival = inBackground(() -> admin.downstream.parallel(items(20), work));
+            CompletableFuture<?> rival = inBackground(() -> admin.downstream.parallel(upTo(20), work));
             admin.limit.setConcurrency(1);
             eventually(() -> assertThat(worker.limit.concurrency()).isEqualTo(1));
             work.end(3);
@@ -143,9 +143,9 @@ class ClusterTests {
             worker.limit.pause(Duration.ofMillis(1));
 
             CompletableFuture<List<Long>> old =
-                    inBackground(() -> worker.on("a").map(items(1), i -> System.nanoTime()));
+                    inBackground(() -> worker.on("a").map(upTo(1), i -> System.nanoTime()));
             try (Instance late = new Instance(client, "a.concurrency=2")) {
-                assertThat(late.on("a").map(items(1), i -> System.nanoTime()).get(0) - begin)
+                assertThat(late.on("a").map(upTo(1), i -> System.nanoTime()).get(0) - begin)
                         .isGreaterThan(1_490_000_000);
             }
             assertThat(old.join().get(0) - begin).isGreaterThan(1_490_000_000);
@@ -155,7 +155,7 @@ class ClusterTests {
     @Test
     void redeployWithOtherSettingsTakesOverButARestartKeepsWhatWasSet() {
         try (Instance old = new Instance(client, "a.concurrency=4", "a.rate=1/h")) {
-            old.downstream.parallel(items(1), item -> {});
+            old.downstream.parallel(upTo(1), item -> {});
             old.limit.setConcurrency(2);
             eventually(() -> assertThat(permitsInRedis()).isEqualTo(2));
 
@@ -164,7 +164,7 @@ class ClusterTests {
             }
             try (Instance redeployed = new Instance(client, "a.concurrency=6", "a.rate=1000/s")) {
                 HeldSlices work = new HeldSlices();
-                CompletableFuture<?> call = inBackground(() -> redeployed.downstream.parallel(items(9), work));
+                CompletableFuture<?> call = inBackground(() -> redeployed.downstream.parallel(upTo(9), work));
                 work.settleAt(6);
                 eventually(() -> assertThat(old.limit.concurrency()).isEqualTo(6));
                 work.endAll();
@@ -192,9 +192,9 @@ class ClusterTests {
         try (Instance holder = new Instance(client, "a.concurrency=2");
                 Instance waiter = new Instance(client, "a.concurrency=2")) {
             HeldSlices work = new HeldSlices();
-            CompletableFuture<?> held = inBackground(() -> holder.downstream.parallel(items(2), work));
+            CompletableFuture<?> held = inBackground(() -> holder.downstream.parallel(upTo(2), work));
             work.awaitStarted(2);
-            CompletableFuture<?> waiting = inBackground(() -> waiter.downstream.parallel(items(2), work));
+            CompletableFuture<?> waiting = inBackground(() -> waiter.downstream.parallel(upTo(2), work));
 
             redis.stop();
             redis.start();
@@ -217,8 +217,8 @@ class ClusterTests {
         try (Instance app =
                 new Instance(client, "a.concurrency=2", "a.rate=1000/s", "a.lease=1s", "a.cluster-timeout=1s")) {
             HeldSlices work = new HeldSlices();
-            CompletableFuture<List<Integer>> running = inBackground(() -> app.downstream.series(items(1), work));
-            CompletableFuture<List<Integer>> unfinished = inBackground(() -> app.downstream.series(items(5), work));
+            CompletableFuture<List<Integer>> running = inBackground(() -> app.downstream.series(upTo(1), work));
+            CompletableFuture<List<Integer>> unfinished = inBackground(() -> app.downstream.series(upTo(5), work));
             work.awaitStarted(2);
 
             redis.stop();
@@ -230,14 +230,14 @@ class ClusterTests {
                     .isInstanceOf(FanOutException.class)
                     .hasMessageContainingAll("'a'", "Redis", "fanout.limits.a.cluster-timeout");
             long begin = System.nanoTime();
-            assertThatThrownBy(() -> app.downstream.parallel(items(1), work)).isInstanceOf(FanOutException.class);
+            assertThatThrownBy(() -> app.downstream.parallel(upTo(1), work)).isInstanceOf(FanOutException.class);
             assertThat(System.nanoTime() - begin).isGreaterThanOrEqualTo(1_000_000_000);
             work.awaitStarted(2);
 
             app.limit.setConcurrency(3);
             redis.start();
             eventually(() -> assertThat(permitsInRedis()).isEqualTo(3));
-            assertThat(app.downstream.parallel(items(5), work)).hasSize(5);
+            assertThat(app.downstream.parallel(upTo(5), work)).hasSize(5);
         }
     }
 
@@ -248,7 +248,7 @@ class ClusterTests {
 
             client.getRedisNodes(RedisNodes.SINGLE).getInstance().setConfig("maxmemory", "1");
 
-            assertThatThrownBy(() -> app.downstream.parallel(items(1), item -> {}))
+            assertThatThrownBy(() -> app.downstream.parallel(upTo(1), item -> {}))
                     .isInstanceOf(FanOutException.class)
                     .hasStackTraceContaining("maxmemory");
         }
@@ -260,12 +260,12 @@ class ClusterTests {
         redis.stop();
         client = Redisson.create(RedisServer.config(redis.port).setLazyInitialization(true));
         try (Instance app = new Instance(client, "a.concurrency=2", "a.cluster-timeout=500ms")) {
-            assertThatThrownBy(() -> app.downstream.parallel(items(1), item -> {}))
+            assertThatThrownBy(() -> app.downstream.parallel(upTo(1), item -> {}))
                     .hasMessageContaining("cluster-timeout");
 
             redis.start();
 
-            eventually(() -> assertThat(app.downstream.future(items(2), CompletableFuture::completedFuture))
+            eventually(() -> assertThat(app.downstream.future(upTo(2), CompletableFuture::completedFuture))
                     .succeedsWithin(Duration.ofSeconds(20)));
         }
     }
@@ -276,7 +276,7 @@ class ClusterTests {
             Set<String> threads = ConcurrentHashMap.newKeySet();
             Runnable note = () -> threads.add(Thread.currentThread().getName());
             Mono<?> call = app.downstream
-                    .mono(items(5), item -> Mono.fromRunnable(note))
+                    .mono(upTo(5), item -> Mono.fromRunnable(note))
                     .doOnTerminate(note);
 
             call.block();
@@ -290,7 +290,7 @@ class ClusterTests {
     @Test
     void keysAreTheDocumentedOnes() {
         try (Instance app = new Instance(client, "a.concurrency=2", "a.rate=100/s")) {
-            app.downstream.parallel(items(1), item -> {
+            app.downstream.parallel(upTo(1), item -> {
                 app.limit.pause(Duration.ofMinutes(1));
                 eventually(() -> assertThat(client.getKeys().getKeys())
                         .containsExactlyInAnyOrder(

@@ -6,11 +6,9 @@ import dev.fanout.SharedLimit;
 import dev.fanout.SharedLimits;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import dev.fanout.testing.Apps;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.redisson.api.RedissonClient;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
@@ -53,10 +51,6 @@ final class Instance implements AutoCloseable {
         try (context) {
             Apps.assertIdle(context);
         }
-    }
-
-    static List<Integer> items(int count) {
-        return IntStream.range(0, count).boxed().toList();
     }
 
     static <T> CompletableFuture<T> inBackground(Supplier<T> call) {

@@ -34,7 +34,7 @@ class KeyTests {
 
     public record Event(Object account, int number) {}
 
-    static class Ledger {
+    static class Accounts {
 
         @Limited(value = 4, key = "#item.account")
         public List<Event> eager(List<Event> events, Consumer<Event> work) {
@@ -77,12 +77,12 @@ class KeyTests {
         FUTURE,
         SHARED;
 
-        List<Event> call(Ledger ledger, List<Event> events, Consumer<Event> work) {
+        List<Event> call(Accounts accounts, List<Event> events, Consumer<Event> work) {
             return switch (this) {
-                case EAGER -> ledger.eager(events, work);
-                case LAZY -> ledger.lazy(events.stream(), work);
-                case FUTURE -> ledger.future(events, work).join();
-                case SHARED -> ledger.shared(events, work);
+                case EAGER -> accounts.eager(events, work);
+                case LAZY -> accounts.lazy(events.stream(), work);
+                case FUTURE -> accounts.future(events, work).join();
+                case SHARED -> accounts.shared(events, work);
             };
         }
     }
@@ -90,13 +90,13 @@ class KeyTests {
     @ParameterizedTest
     @EnumSource
     void eachAccountsEventsRunOneByOneInInputOrder(Way way) {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             Random random = new Random(5);
             List<Event> events = events(600, number -> random.nextInt(7));
             Map<Object, List<Event>> seen = new ConcurrentHashMap<>();
             Map<Object, Peak> peaks = new ConcurrentHashMap<>();
 
-            List<Event> results = way.call(ledger, events, event -> {
+            List<Event> results = way.call(accounts, events, event -> {
                 Peak peak = peaks.computeIfAbsent(event.account(), account -> new Peak());
                 peak.enter();
                 Instance.linger(event.number() % 10 == 0 ? 1 : 0);
@@ -114,23 +114,23 @@ class KeyTests {
     @ParameterizedTest
     @EnumSource
     void busyKeyDoesNotIdleTheOtherSlots(Way way) {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             List<Event> events = events(503, number -> number < 500 ? "busy" : number);
             CountDownLatch fourAccounts = new CountDownLatch(4);
 
-            assertThat(way.call(ledger, events, event -> Latches.meet(fourAccounts)))
+            assertThat(way.call(accounts, events, event -> Latches.meet(fourAccounts)))
                     .isEqualTo(events);
         });
     }
 
     @Test
     void lookAheadOnLazyInputIsBounded() {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             AtomicInteger pulled = new AtomicInteger();
             HeldSlices work = new HeldSlices();
             Stream<Event> events = Stream.generate(() -> new Event("busy", pulled.incrementAndGet()))
                     .limit(5_000);
-            CompletableFuture<List<Event>> call = inBackground(() -> ledger.lazy(events, event -> work.accept(0)));
+            CompletableFuture<List<Event>> call = inBackground(() -> accounts.lazy(events, event -> work.accept(0)));
 
             eventually(() -> assertThat(pulled).hasValueGreaterThan(1_024));
             work.settleAt(1);
@@ -143,13 +143,14 @@ class KeyTests {
 
     @Test
     void perKeyIsReachedAndRespectedInInputOrder() {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             HeldSlices work = new HeldSlices();
             List<Integer> started = new CopyOnWriteArrayList<>();
-            CompletableFuture<?> call = inBackground(() -> ledger.twoPerKey(events(10, number -> number / 5), event -> {
-                started.add(event.number());
-                work.accept(0);
-            }));
+            CompletableFuture<?> call =
+                    inBackground(() -> accounts.twoPerKey(events(10, number -> number / 5), event -> {
+                        started.add(event.number());
+                        work.accept(0);
+                    }));
 
             work.settleAt(4);
             assertThat(started).containsExactlyInAnyOrder(0, 1, 5, 6);
@@ -161,10 +162,10 @@ class KeyTests {
 
     @Test
     void nullsAreOneKeyAndSoAreEqualArrays() {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             HeldSlices work = new HeldSlices();
             List<Event> events = events(6, number -> number % 2 == 0 ? null : new byte[] {1, 2});
-            CompletableFuture<List<Event>> call = inBackground(() -> ledger.eager(events, event -> work.accept(0)));
+            CompletableFuture<List<Event>> call = inBackground(() -> accounts.eager(events, event -> work.accept(0)));
 
             work.settleAt(2);
 
@@ -175,11 +176,11 @@ class KeyTests {
 
     @Test
     void failureStartsNoLaterEventOfItsAccount() {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             List<Integer> started = new CopyOnWriteArrayList<>();
             IllegalStateException failure = new IllegalStateException();
 
-            assertThatThrownBy(() -> ledger.eager(events(5, number -> "one"), event -> {
+            assertThatThrownBy(() -> accounts.eager(events(5, number -> "one"), event -> {
                         started.add(event.number());
                         if (event.number() == 1) {
                             throw failure;
@@ -194,14 +195,14 @@ class KeyTests {
     @Test
     @SuppressWarnings("StreamToIterable") // It is iterated once.
     void keyThatThrowsFailsTheCallWithThePositionButNotTheValue() {
-        withLedger(ledger -> {
+        withAccounts(accounts -> {
             List<Event> events = events(4, number -> number == 2 ? "secret" : "1");
             List<Integer> started = new CopyOnWriteArrayList<>();
             Iterable<Event> lazy = events.stream()::iterator;
 
             for (Iterable<Event> input : List.of(events, lazy)) {
                 assertThat(started).isEmpty();
-                assertThatThrownBy(() -> ledger.numeric(input, event -> started.add(event.number())))
+                assertThatThrownBy(() -> accounts.numeric(input, event -> started.add(event.number())))
                         .isInstanceOf(IllegalArgumentException.class)
                         .hasMessageContainingAll("key expression", "slice 2")
                         .hasMessageNotContaining("secret")
@@ -209,9 +210,9 @@ class KeyTests {
             }
 
             assertThat(started).containsExactly(0, 1);
-            assertThatThrownBy(() -> ledger.eager(Arrays.asList(events.get(0), null), event -> {}))
+            assertThatThrownBy(() -> accounts.eager(Arrays.asList(events.get(0), null), event -> {}))
                     .hasMessageContainingAll("slice 1", "#item?.");
-            assertThat(ledger.eager(List.of(), event -> {})).isEmpty();
+            assertThat(accounts.eager(List.of(), event -> {})).isEmpty();
         });
     }
 
@@ -221,12 +222,12 @@ class KeyTests {
                 .toList();
     }
 
-    private static void withLedger(Consumer<Ledger> test) {
+    private static void withAccounts(Consumer<Accounts> test) {
         Apps.runner()
                 .withPropertyValues("fanout.limits.a.concurrency=4")
-                .withBean(Ledger.class)
+                .withBean(Accounts.class)
                 .run(context -> {
-                    test.accept(context.getBean(Ledger.class));
+                    test.accept(context.getBean(Accounts.class));
                     Apps.assertIdle(context);
                 });
     }

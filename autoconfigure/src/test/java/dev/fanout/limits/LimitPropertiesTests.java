@@ -1,5 +1,6 @@
 package dev.fanout.limits;
 
+import static dev.fanout.testing.Refusals.assertRefusal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -7,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import dev.fanout.FanOut;
 import dev.fanout.SharedLimits;
 import dev.fanout.autoconfigure.LimitProperties;
-import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.testing.Apps;
 import java.io.IOException;
 import java.lang.reflect.RecordComponent;
@@ -41,14 +41,7 @@ class LimitPropertiesTests {
             rate=1/s cluster=true                 | no RedissonClient bean                     | redisson-spring-boot-starter
             """)
     void mistakeStopsTheStartUp(String properties, String cause, String action) {
-        withLimit(properties)
-                .run(context -> assertThat(context)
-                        .getFailure()
-                        .rootCause()
-                        .isInstanceOfSatisfying(MisuseException.class, misuse -> {
-                            assertThat(misuse.description()).contains(cause);
-                            assertThat(misuse.action()).contains(action);
-                        }));
+        assertRefusal(withLimit(properties)).containsSubsequence(cause, "\nAction: ", action);
     }
 
     @Test

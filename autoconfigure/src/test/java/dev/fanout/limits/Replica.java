@@ -1,5 +1,7 @@
 package dev.fanout.limits;
 
+import static dev.fanout.testing.Numbers.upTo;
+
 import dev.fanout.FanOutException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -24,7 +26,7 @@ final class Replica {
         Thread caller = new Thread(() -> {
             while (true) {
                 try {
-                    app.downstream.limited(Instance.items(1_000), item -> get(service + "/work?" + args[0]));
+                    app.downstream.limited(upTo(1_000), item -> get(service + "/work?" + args[0]));
                 } catch (FanOutException failure) {
                     boolean clear = failure.getMessage().contains("cluster-timeout");
                     get(service + "/failed?" + (clear ? args[0] : "unclear"));

@@ -1,9 +1,9 @@
 package dev.fanout.limits;
 
 import static dev.fanout.limits.Instance.inBackground;
-import static dev.fanout.limits.Instance.items;
 import static dev.fanout.limits.Instance.linger;
 import static dev.fanout.testing.Apps.eventually;
+import static dev.fanout.testing.Numbers.upTo;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -41,10 +41,10 @@ abstract class SharedLimitContract {
     void tenCallersThroughTwoMethodsPeakAtExactlyTheLimit() {
         try (Instance app = start("a.concurrency=5")) {
             HeldSlices work = new HeldSlices();
-            List<CompletableFuture<List<Integer>>> calls = items(10).stream()
+            List<CompletableFuture<List<Integer>>> calls = upTo(10).stream()
                     .map(caller -> inBackground(() -> caller % 2 == 0
-                            ? app.downstream.limited(items(10), work)
-                            : app.downstream.parallel(items(10), work)))
+                            ? app.downstream.limited(upTo(10), work)
+                            : app.downstream.parallel(upTo(10), work)))
                     .toList();
             work.settleAt(5);
             eventually(() -> assertThat(app.limit.waiting()).isEqualTo(10));
@@ -53,7 +53,7 @@ abstract class SharedLimitContract {
 
             work.endAll();
 
-            calls.forEach(call -> assertThat(call.join()).isEqualTo(items(10)));
+            calls.forEach(call -> assertThat(call.join()).isEqualTo(upTo(10)));
             assertThat(work.peak.most()).isEqualTo(5);
         }
     }
@@ -68,13 +68,13 @@ abstract class SharedLimitContract {
     @Test
     void callsThatBorrowOnePermitTakeTurnsToo() {
         try (Instance app = start("a.concurrency=1")) {
-            app.downstream.series(items(1), parent -> assertSmallCallOvertakes(app));
+            app.downstream.series(upTo(1), parent -> assertSmallCallOvertakes(app));
         }
     }
 
     private static void assertSmallCallOvertakes(Instance app) {
         AtomicInteger started = new AtomicInteger();
-        CompletableFuture<?> huge = app.downstream.future(items(100_000), item -> {
+        CompletableFuture<?> huge = app.downstream.future(upTo(100_000), item -> {
             started.incrementAndGet();
             linger(2);
             return completedFuture(item);
@@ -82,7 +82,7 @@ abstract class SharedLimitContract {
         eventually(() -> assertThat(started).hasValueGreaterThan(2));
         int before = started.get();
 
-        assertThat(app.downstream.limited(items(3), item -> {})).hasSize(3);
+        assertThat(app.downstream.limited(upTo(3), item -> {})).hasSize(3);
 
         assertThat(started.get() - before).isLessThan(1_000);
         huge.cancel(false);
@@ -95,17 +95,17 @@ abstract class SharedLimitContract {
             AtomicInteger slices = new AtomicInteger();
             IntConsumer work = item -> slices.incrementAndGet();
             List<Runnable> kinds = List.of(
-                    () -> app.downstream.series(items(4), work),
-                    () -> app.downstream.limited(items(4), work),
-                    () -> app.on("a").forEach(items(4).stream(), work::accept),
-                    () -> app.downstream.parallel(items(2), parent -> app.downstream.limited(items(2), work)),
+                    () -> app.downstream.series(upTo(4), work),
+                    () -> app.downstream.limited(upTo(4), work),
+                    () -> app.on("a").forEach(upTo(4).stream(), work::accept),
+                    () -> app.downstream.parallel(upTo(2), parent -> app.downstream.limited(upTo(2), work)),
                     () -> app.downstream
-                            .future(items(4), item -> CompletableFuture.runAsync(() -> work.accept(item)))
+                            .future(upTo(4), item -> CompletableFuture.runAsync(() -> work.accept(item)))
                             .join());
 
             kinds.stream()
                     .map(kind -> inBackground(() -> {
-                        items(30).forEach(round -> kind.run());
+                        upTo(30).forEach(round -> kind.run());
                         return null;
                     }))
                     .toList()
@@ -119,13 +119,13 @@ abstract class SharedLimitContract {
     void waitingSliceHoldsNoThread() {
         try (Instance app = start("a.concurrency=1", "fanout.executor.max-threads=2")) {
             HeldSlices work = new HeldSlices();
-            List<CompletableFuture<List<Integer>>> calls = items(4).stream()
-                    .map(caller -> inBackground(() -> app.downstream.parallel(items(3), work)))
+            List<CompletableFuture<List<Integer>>> calls = upTo(4).stream()
+                    .map(caller -> inBackground(() -> app.downstream.parallel(upTo(3), work)))
                     .toList();
             work.awaitStarted(1);
             eventually(() -> assertThat(app.limit.waiting()).isEqualTo(4));
 
-            assertThat(app.fanOut.parallel().map(items(3), item -> item)).hasSize(3);
+            assertThat(app.fanOut.parallel().map(upTo(3), item -> item)).hasSize(3);
 
             work.endAll();
             calls.forEach(CompletableFuture::join);
@@ -135,12 +135,12 @@ abstract class SharedLimitContract {
     @Test
     void callThatGetsAThreadOnlyNowAndThenStillGetsItsPermits() {
         try (Instance app = start("a.concurrency=1", "fanout.executor.max-threads=1")) {
-            CompletableFuture<?> hog = app.fanOut.series().mapAsync(items(100_000), item -> {
+            CompletableFuture<?> hog = app.fanOut.series().mapAsync(upTo(100_000), item -> {
                 linger(40);
                 return completedFuture(item);
             });
 
-            assertThat(app.downstream.parallel(items(3), item -> {})).hasSize(3);
+            assertThat(app.downstream.parallel(upTo(3), item -> {})).hasSize(3);
 
             hog.cancel(false);
         }
@@ -172,15 +172,14 @@ abstract class SharedLimitContract {
     /** Each level waits for the next in another way. */
     private static Object descend(Instance app, int depth, Runnable leaf) {
         return switch (depth) {
-            case 5 -> app.downstream.limited(items(2), item -> descend(app, 4, leaf));
+            case 5 -> app.downstream.limited(upTo(2), item -> descend(app, 4, leaf));
             case 4 ->
                 app.downstream
-                        .future(items(2), item -> completedFuture(descend(app, 3, leaf)))
+                        .future(upTo(2), item -> completedFuture(descend(app, 3, leaf)))
                         .join();
-            case 3 -> app.downstream.series(items(2), item -> descend(app, 2, leaf));
-            case 2 ->
-                app.on("a").stream(items(2), item -> descend(app, 1, leaf)).toList();
-            default -> app.downstream.parallel(items(2), item -> leaf.run());
+            case 3 -> app.downstream.series(upTo(2), item -> descend(app, 2, leaf));
+            case 2 -> app.on("a").stream(upTo(2), item -> descend(app, 1, leaf)).toList();
+            default -> app.downstream.parallel(upTo(2), item -> leaf.run());
         };
     }
 
@@ -189,7 +188,7 @@ abstract class SharedLimitContract {
         try (Instance app = start("a.concurrency=5")) {
             HeldSlices work = new HeldSlices();
             CompletableFuture<?> call = inBackground(
-                    () -> app.downstream.parallel(items(2), parent -> app.downstream.parallel(items(4), work)));
+                    () -> app.downstream.parallel(upTo(2), parent -> app.downstream.parallel(upTo(4), work)));
             work.settleAt(2);
             assertThat(app.limit.inFlight()).isEqualTo(2);
 
@@ -210,15 +209,15 @@ abstract class SharedLimitContract {
                     .doOnNext(tick -> peak.exit());
 
             CompletableFuture<List<Integer>> futures =
-                    app.downstream.future(items(3), parent -> app.downstream.future(items(3), item -> leaf.toFuture()));
+                    app.downstream.future(upTo(3), parent -> app.downstream.future(upTo(3), item -> leaf.toFuture()));
             // The nested call is made on one of Reactor's threads, after the parent's method has returned.
             Mono<List<Integer>> monos = app.downstream.mono(
-                    items(3),
+                    upTo(3),
                     parent -> Mono.delay(Duration.ofMillis(1))
-                            .flatMap(tick -> app.downstream.mono(items(3), item -> leaf)));
+                            .flatMap(tick -> app.downstream.mono(upTo(3), item -> leaf)));
 
-            assertThat(monos.block()).isEqualTo(items(3));
-            assertThat(futures.join()).isEqualTo(items(3));
+            assertThat(monos.block()).isEqualTo(upTo(3));
+            assertThat(futures.join()).isEqualTo(upTo(3));
             assertThat(peak.most()).isEqualTo(1);
         }
     }
@@ -230,22 +229,22 @@ abstract class SharedLimitContract {
             CompletableFuture<Void> firstChild = new CompletableFuture<>();
             CountDownLatch borrowed = new CountDownLatch(1);
             List<CompletableFuture<List<Integer>>> orphans = new CopyOnWriteArrayList<>();
-            app.downstream.parallel(items(1), parent -> {
-                orphans.add(app.downstream.future(items(3), item -> {
+            app.downstream.parallel(upTo(1), parent -> {
+                orphans.add(app.downstream.future(upTo(3), item -> {
                     borrowed.countDown();
                     return firstChild;
                 }));
                 Latches.await(borrowed);
             });
             HeldSlices stranger = new HeldSlices();
-            CompletableFuture<?> other = inBackground(() -> app.downstream.parallel(items(1), stranger));
+            CompletableFuture<?> other = inBackground(() -> app.downstream.parallel(upTo(1), stranger));
             stranger.settleAt(0);
             assertThat(app.limit.inFlight()).isEqualTo(1);
 
             stranger.endAll();
             firstChild.complete(null);
 
-            assertThat(orphans.get(0).join()).isEqualTo(items(3));
+            assertThat(orphans.get(0).join()).isEqualTo(upTo(3));
             other.join();
         }
     }
@@ -260,9 +259,9 @@ abstract class SharedLimitContract {
     }
 
     static CompletableFuture<?> nest(Instance app, String outer, String inner, CountDownLatch bothHeld) {
-        return inBackground(() -> app.on(outer).map(items(1), parent -> {
+        return inBackground(() -> app.on(outer).map(upTo(1), parent -> {
             Latches.meet(bothHeld);
-            return app.on(inner).map(items(1), item -> item);
+            return app.on(inner).map(upTo(1), item -> item);
         }));
     }
 
@@ -281,11 +280,11 @@ abstract class SharedLimitContract {
             CountDownLatch borrowed = new CountDownLatch(1);
             CompletableFuture<Void> firstLeaf = new CompletableFuture<>();
             List<CompletableFuture<?>> orphans = new CopyOnWriteArrayList<>();
-            app.on("a").forEach(items(1), parent -> {
+            app.on("a").forEach(upTo(1), parent -> {
                 orphans.add(app.on("b")
                         .mapAsync(
-                                items(1),
-                                middle -> app.fanOut.series().sharedLimit("a").mapAsync(items(2), leaf -> {
+                                upTo(1),
+                                middle -> app.fanOut.series().sharedLimit("a").mapAsync(upTo(2), leaf -> {
                                     borrowed.countDown();
                                     return firstLeaf;
                                 })));
@@ -308,9 +307,7 @@ abstract class SharedLimitContract {
     void returningToTheOuterLimitIsNoOppositeOrder() {
         try (Instance app = start("a.concurrency=2", "b.concurrency=1")) {
             List<?> results = app.on("a")
-                    .map(
-                            items(4),
-                            x -> app.on("b").map(items(2), y -> app.on("a").map(items(2), z -> z)));
+                    .map(upTo(4), x -> app.on("b").map(upTo(2), y -> app.on("a").map(upTo(2), z -> z)));
 
             assertThat(results).hasSize(4);
         }
@@ -338,7 +335,7 @@ abstract class SharedLimitContract {
             assertThat(peak.most()).isLessThanOrEqualTo(3);
 
             CountDownLatch all = new CountDownLatch(3);
-            app.downstream.parallel(items(3), item -> Latches.meet(all));
+            app.downstream.parallel(upTo(3), item -> Latches.meet(all));
         }
     }
 
@@ -354,17 +351,17 @@ abstract class SharedLimitContract {
         };
         switch (random.nextInt(7)) {
             case 0 ->
-                plan.onFailure(FailurePolicy.CANCEL).forEach(items(6), item -> {
+                plan.onFailure(FailurePolicy.CANCEL).forEach(upTo(6), item -> {
                     work.accept(item);
                     if (item == victim) {
                         throw new IllegalStateException("expected");
                     }
                 });
-            case 1 -> plan.timeout(shortly).forEach(items(6), work::accept);
+            case 1 -> plan.timeout(shortly).forEach(upTo(6), work::accept);
             case 2 ->
-                plan.onFailure(FailurePolicy.COLLECT).sliceTimeout(shortly).forEach(items(6), work::accept);
+                plan.onFailure(FailurePolicy.COLLECT).sliceTimeout(shortly).forEach(upTo(6), work::accept);
             case 3 ->
-                plan.forEach(items(6), item -> {
+                plan.forEach(upTo(6), item -> {
                     work.accept(item);
                     if (item == victim) {
                         caller.interrupt();
@@ -372,19 +369,19 @@ abstract class SharedLimitContract {
                 });
             case 4 -> {
                 CompletableFuture<?> call =
-                        plan.mapAsync(items(6), item -> CompletableFuture.runAsync(() -> work.accept(item)));
+                        plan.mapAsync(upTo(6), item -> CompletableFuture.runAsync(() -> work.accept(item)));
                 linger(shortly.toMillis());
                 call.cancel(true);
             }
             case 5 -> {
-                try (Stream<Integer> results = plan.stream(items(20), item -> {
+                try (Stream<Integer> results = plan.stream(upTo(20), item -> {
                     work.accept(item);
                     return item;
                 })) {
                     assertThat(results.findFirst()).contains(0);
                 }
             }
-            default -> plan.timeout(shortly).forEach(items(2), parent -> plan.forEach(items(6), work::accept));
+            default -> plan.timeout(shortly).forEach(upTo(2), parent -> plan.forEach(upTo(6), work::accept));
         }
     }
 
@@ -392,7 +389,7 @@ abstract class SharedLimitContract {
     void setConcurrencyActsOnRunningCallsInBothDirections() {
         try (Instance app = start("a.concurrency=2")) {
             HeldSlices work = new HeldSlices();
-            CompletableFuture<?> call = inBackground(() -> app.downstream.parallel(items(20), work));
+            CompletableFuture<?> call = inBackground(() -> app.downstream.parallel(upTo(20), work));
             work.settleAt(2);
 
             app.limit.setConcurrency(4);
@@ -416,7 +413,7 @@ abstract class SharedLimitContract {
     void limitWithOnlyARateCanBeGivenAConcurrency() {
         try (Instance app = start("a.rate=1000/s")) {
             HeldSlices work = new HeldSlices();
-            CompletableFuture<?> call = inBackground(() -> app.downstream.limited(items(20), work));
+            CompletableFuture<?> call = inBackground(() -> app.downstream.limited(upTo(20), work));
             work.awaitStarted(8);
             assertThat(app.limit.concurrency()).isEqualTo(Integer.MAX_VALUE);
 
@@ -444,8 +441,8 @@ abstract class SharedLimitContract {
                 }
             };
 
-            app.downstream.parallel(items(2), pausing);
-            app.downstream.parallel(items(1), parent -> app.downstream.parallel(items(2), pausing));
+            app.downstream.parallel(upTo(2), pausing);
+            app.downstream.parallel(upTo(1), parent -> app.downstream.parallel(upTo(2), pausing));
 
             assertThat(times.get(1) - times.get(0)).isGreaterThanOrEqualTo(150_000_000);
             assertThat(times.get(3) - times.get(2)).isGreaterThanOrEqualTo(150_000_000);
@@ -460,9 +457,9 @@ abstract class SharedLimitContract {
             List<Long> times = new CopyOnWriteArrayList<>();
             long begin = System.nanoTime();
 
-            app.downstream.parallel(items(10), parent -> {
+            app.downstream.parallel(upTo(10), parent -> {
                 times.add(System.nanoTime());
-                app.downstream.parallel(items(2), item -> times.add(System.nanoTime()));
+                app.downstream.parallel(upTo(2), item -> times.add(System.nanoTime()));
             });
 
             assertSpaced(times, begin, 30);

@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.fanout.testing.Jvms;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -89,21 +90,16 @@ class ThreeJvmsTests {
         server.createContext("/", service::handle);
         server.start();
         for (String name : NAMES) {
-            ProcessBuilder java = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "java")
-                                    .toString(),
-                            "-XX:TieredStopAtLevel=1",
-                            "-XX:+UseSerialGC",
-                            "-Xmx128m",
-                            Replica.class.getName(),
-                            name,
-                            "" + redis.port,
-                            "" + server.getAddress().getPort())
-                    .redirectErrorStream(true)
-                    .redirectOutput(
-                            Path.of("target", "replica-" + name + ".log").toFile());
-            java.environment().put("CLASSPATH", System.getProperty("java.class.path"));
-            replicas.put(name, java.start());
+            Process replica = Jvms.start(
+                    Path.of("target", "replica-" + name + ".log"),
+                    Jvms.CLASS_PATH,
+                    "-XX:TieredStopAtLevel=1",
+                    "-Xmx128m",
+                    Replica.class.getName(),
+                    name,
+                    "" + redis.port,
+                    "" + server.getAddress().getPort());
+            replicas.put(name, replica);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.fanout.observability;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -74,7 +75,7 @@ class MetricsTests {
 
     @Test
     void aLongRunOfQuickSlicesIsNeverFarBehindAndExactAtItsEnd() {
-        List<Integer> items = IntStream.range(0, 200_003).boxed().toList();
+        List<Integer> items = upTo(200_003);
         run(fanOut -> {
             fanOut.limited(1).forEach(items, item -> {
                 if (item % 1_001 == 0) {
@@ -88,7 +89,7 @@ class MetricsTests {
 
     @Test
     void callsThatNestOnOneThreadAreCountedApart() {
-        List<Integer> items = IntStream.range(0, 5_000).boxed().toList();
+        List<Integer> items = upTo(5_000);
         run(fanOut -> fanOut.series().forEach(items, item -> fanOut.series().map(List.of(1, 2), inner -> inner)));
         assertThat(Stream.of("forEach", "map")
                         .map(method -> meters.get("fanout.slices")

@@ -6,13 +6,11 @@ import dev.fanout.FanOut;
 import dev.fanout.Parallel;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import dev.fanout.autoconfigure.FanOutObservabilityAutoConfiguration;
+import dev.fanout.testing.Isolation;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
-import java.io.File;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -37,24 +35,12 @@ class OptionalLibraryTests {
         "actuator,                                    meters,       fanOutSliceCounters",
         "micrometer-(?!observation|commons),          nothing,      fanOutEndpoint"
     })
-    @SuppressWarnings("unchecked")
     void eachPartNeedsOnlyItsOwnLibrary(String absent, String registry, String expected) throws Exception {
-        List<URL> jars = new ArrayList<>();
-        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-            if (!entry.matches(".*(" + absent + ")[^/\\\\]*\\.jar")) {
-                jars.add(Path.of(entry).toUri().toURL());
-            }
-        }
-        ClassLoader own = Thread.currentThread().getContextClassLoader();
-        try (URLClassLoader loader =
-                new URLClassLoader(jars.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
-            Thread.currentThread().setContextClassLoader(loader);
-            Function<String, List<String>> app = (Function<String, List<String>>)
-                    loader.loadClass(App.class.getName()).getConstructor().newInstance();
-            assertThat(app.apply(registry))
+        URL[] classPath = Isolation.classPath(jar -> !jar.matches(".*(" + absent + ").*"));
+        try (URLClassLoader loader = new URLClassLoader(classPath, ClassLoader.getPlatformClassLoader())) {
+            assertThat(Isolation.<Function<String, List<String>>, List<String>>run(
+                            loader, App.class, app -> app.apply(registry)))
                     .isEqualTo(Stream.ofNullable(expected).toList());
-        } finally {
-            Thread.currentThread().setContextClassLoader(own);
         }
     }
 

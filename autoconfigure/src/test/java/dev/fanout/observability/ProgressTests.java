@@ -1,5 +1,6 @@
 package dev.fanout.observability;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -76,7 +77,7 @@ class ProgressTests {
                     LockSupport.parkNanos(1_000);
                     peak.exit();
                 })
-                .settle(IntStream.range(0, 5_000).boxed().toList(), item -> 1 / (item % 1_000));
+                .settle(upTo(5_000), item -> 1 / (item % 1_000));
         assertThat(peak.most()).isOne();
         assertThat(unguarded.stream().map(Progress::done).toList()).isSorted().endsWith(5_000L);
         assertThat(unguarded.stream().map(Progress::failed).toList()).isSorted().endsWith(5L);

@@ -8,8 +8,10 @@ import dev.fanout.FailurePolicy;
 import dev.fanout.FanOutException;
 import dev.fanout.Limited;
 import dev.fanout.Outcome;
+import dev.fanout.testing.App;
+import dev.fanout.testing.Boom;
+import dev.fanout.testing.Jvms;
 import java.io.File;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
@@ -27,38 +29,26 @@ class ConstantMemoryTests {
 
     @Test
     void tenMillionLazyItemsFitIn64MegabytesWhetherTheySucceedOrFail(@TempDir Path directory) throws Exception {
-        Path output = directory.resolve("output.txt");
-        Process child = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xmx64m",
-                        "-XX:+UseSerialGC",
-                        "-XX:+ExitOnOutOfMemoryError",
-                        "-cp",
-                        classPathWithoutReactor(),
-                        Importer.class.getName())
-                .redirectErrorStream(true)
-                .redirectOutput(output.toFile())
-                .start();
-        try {
-            int exitCode = child.waitFor();
+        String output = Jvms.run(
+                directory,
+                classPathWithoutReactor(),
+                "-Xmx64m",
+                "-XX:+ExitOnOutOfMemoryError",
+                Importer.class.getName());
 
-            assertThat(Files.readAllLines(output))
-                    .contains(
-                            "STOP saw 10000000",
-                            "SKIP saw 10000000",
-                            "COLLECT saw 10000000",
-                            "COLLECT reported 1000000 failed, with 1000 outcomes up to index 9990")
-                    .as("the log is bounded too")
-                    .hasSizeLessThan(200);
-            assertThat(exitCode).isZero();
-        } finally {
-            child.destroyForcibly();
-        }
+        assertThat(output.lines())
+                .contains(
+                        "STOP saw 10000000",
+                        "SKIP saw 10000000",
+                        "COLLECT saw 10000000",
+                        "COLLECT reported 1000000 failed, with 1000 outcomes up to index 9990")
+                .as("the log is bounded too")
+                .hasSizeLessThan(200);
     }
 
     /** A second JVM is also the place to show that Reactor is optional. */
     private static String classPathWithoutReactor() {
-        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        return Stream.of(Jvms.CLASS_PATH.split(File.pathSeparator))
                 .filter(entry -> !entry.contains("reactor-") && !entry.contains("reactive-streams"))
                 .collect(Collectors.joining(File.pathSeparator));
     }

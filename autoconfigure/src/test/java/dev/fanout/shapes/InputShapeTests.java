@@ -8,6 +8,7 @@ import dev.fanout.Items;
 import dev.fanout.Limited;
 import dev.fanout.Parallel;
 import dev.fanout.Series;
+import dev.fanout.testing.App;
 import dev.fanout.testing.Latches;
 import java.lang.reflect.Method;
 import java.time.DayOfWeek;

@@ -8,6 +8,8 @@ import dev.fanout.Merger;
 import dev.fanout.Parallel;
 import dev.fanout.Previous;
 import dev.fanout.Series;
+import dev.fanout.testing.App;
+import dev.fanout.testing.Boom;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.ArrayList;

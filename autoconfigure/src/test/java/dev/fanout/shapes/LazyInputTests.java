@@ -1,5 +1,6 @@
 package dev.fanout.shapes;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -15,8 +16,10 @@ import dev.fanout.Outcome;
 import dev.fanout.Parallel;
 import dev.fanout.Plan;
 import dev.fanout.Series;
+import dev.fanout.testing.App;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import java.util.List;
 import java.util.Queue;
@@ -27,7 +30,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -62,7 +64,7 @@ class LazyInputTests {
                 finished.incrementAndGet();
                 return n;
             });
-            assertThat(results).isEqualTo(IntStream.range(0, 200).boxed().toList());
+            assertThat(results).isEqualTo(upTo(200));
             return Thread.currentThread();
         });
         Latches.await(running);

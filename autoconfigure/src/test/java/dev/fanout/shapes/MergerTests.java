@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.entry;
 import dev.fanout.FanOutException;
 import dev.fanout.Merger;
 import dev.fanout.Parallel;
+import dev.fanout.testing.App;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import java.math.BigDecimal;
 import java.util.HashMap;

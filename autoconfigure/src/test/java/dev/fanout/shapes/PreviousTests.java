@@ -9,6 +9,8 @@ import dev.fanout.FanOutException;
 import dev.fanout.Outcome;
 import dev.fanout.Previous;
 import dev.fanout.Series;
+import dev.fanout.testing.App;
+import dev.fanout.testing.Boom;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

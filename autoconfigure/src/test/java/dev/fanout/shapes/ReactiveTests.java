@@ -1,5 +1,6 @@
 package dev.fanout.shapes;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.FailurePolicy;
@@ -12,7 +13,9 @@ import dev.fanout.Plan;
 import dev.fanout.SharedLimit;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.engine.Engine;
+import dev.fanout.testing.App;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,7 +26,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -50,7 +52,7 @@ class ReactiveTests {
     static final App sequential =
             new App(Map.of("fanout.limits.one.concurrency", 1, "fanout.sequential", true), Publishers.class);
 
-    private static final List<Integer> HUNDRED = IntStream.range(0, 100).boxed().toList();
+    private static final List<Integer> HUNDRED = upTo(100);
 
     private final Publishers publishers = app.bean(Publishers.class);
     private final AtomicInteger started = new AtomicInteger();
@@ -240,7 +242,7 @@ class ReactiveTests {
     @ParameterizedTest
     @EnumSource
     void sequentialModeRunsALongInputOnTheSubscribersThread(Kind kind) {
-        List<Integer> items = IntStream.range(0, 20_000).boxed().toList();
+        List<Integer> items = upTo(20_000);
 
         assertThat(kind.limited(sequential.bean(Publishers.class), items, n -> Mono.just(Thread.currentThread()))
                         .collectList()

@@ -1,6 +1,6 @@
 package dev.fanout.shapes;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import static dev.fanout.testing.Refusals.assertRefusal;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.fanout.Items;
@@ -56,13 +56,8 @@ class RefusedSignatureTests {
     @ParameterizedTest
     @MethodSource("refusals")
     void aSignatureThatCannotWorkStopsTheStartUpWithTheFix(Class<?> bean, String cause, String fix) {
-        Apps.runner()
-                .withBean(bean)
-                .run(context -> assertThat(context)
-                        .getFailure()
-                        .hasStackTraceContaining(bean.getSimpleName() + ".call(")
-                        .hasStackTraceContaining(cause)
-                        .hasStackTraceContaining(fix));
+        assertRefusal(Apps.runner().withBean(bean))
+                .containsSubsequence(bean.getSimpleName() + ".call(", cause, "\nAction: ", fix);
     }
 
     static class FirstNames implements Merger<List<String>> {

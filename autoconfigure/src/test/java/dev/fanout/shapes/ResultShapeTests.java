@@ -1,5 +1,6 @@
 package dev.fanout.shapes;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
@@ -12,6 +13,8 @@ import dev.fanout.Limited;
 import dev.fanout.Outcome;
 import dev.fanout.Parallel;
 import dev.fanout.Series;
+import dev.fanout.testing.App;
+import dev.fanout.testing.Boom;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -188,7 +191,7 @@ class ResultShapeTests {
                 items -> results.map(items, n -> Map.of(n, n)),
                 results::descending,
                 results::deque);
-        List<Integer> items = IntStream.range(0, 20_000).boxed().toList();
+        List<Integer> items = upTo(20_000);
         ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
         for (Function<List<Integer>, Object> shape : shapes) {

@@ -1,5 +1,6 @@
 package dev.fanout.shapes;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -18,8 +19,10 @@ import dev.fanout.Plan;
 import dev.fanout.Series;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.engine.Engine;
+import dev.fanout.testing.App;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -33,7 +36,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.groups.Tuple;
 import org.junit.jupiter.api.Test;
@@ -46,7 +48,7 @@ class StreamResultTests {
     @RegisterExtension
     static final App app = new App(Map.of("fanout.limits.db.concurrency", 2), Streams.class, Endings.class);
 
-    private static final List<Integer> HUNDRED = IntStream.range(0, 100).boxed().toList();
+    private static final List<Integer> HUNDRED = upTo(100);
 
     private final Streams streams = app.bean(Streams.class);
     private final Engine engine = app.bean(Engine.class);

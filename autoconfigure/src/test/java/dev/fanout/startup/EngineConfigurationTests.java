@@ -1,13 +1,15 @@
 package dev.fanout.startup;
 
+import static dev.fanout.testing.Refusals.assertRefusal;
+import static dev.fanout.testing.Tenant.TENANT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.FanOut;
 import dev.fanout.FanOutCall;
 import dev.fanout.FanOutListener;
 import dev.fanout.Parallel;
-import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.Tenant;
 import io.micrometer.context.ThreadLocalAccessor;
 import java.time.Duration;
 import java.util.List;
@@ -42,7 +44,6 @@ import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 @Timeout(120)
 class EngineConfigurationTests {
 
-    private static final ThreadLocal<String> TENANT = new ThreadLocal<>();
     private static final ThreadLocal<String> REGION = new ThreadLocal<>();
 
     @AfterEach
@@ -91,13 +92,7 @@ class EngineConfigurationTests {
     }
 
     private static void assertRefused(ApplicationContextRunner app, String cause, String fix) {
-        app.run(context -> assertThat(context)
-                .getFailure()
-                .rootCause()
-                .isInstanceOfSatisfying(MisuseException.class, misuse -> {
-                    assertThat(misuse.description()).contains(cause);
-                    assertThat(misuse.action()).contains(fix);
-                }));
+        assertRefusal(app).containsSubsequence(cause, "\nAction: ", fix);
     }
 
     @ParameterizedTest
@@ -105,16 +100,16 @@ class EngineConfigurationTests {
     void bootsExecutorAsyncAndTheUsersDecoratorWorkAsBefore(String property, String workerPrefix) {
         Apps.runner()
                 .withConfiguration(AutoConfigurations.of(TaskExecutionAutoConfiguration.class))
-                .withUserConfiguration(Background.class)
-                .withBean(TaskDecorator.class, EngineConfigurationTests::tenantDecorator)
+                .withUserConfiguration(AsyncService.class)
+                .withBean(TaskDecorator.class, Tenant::decorator)
                 .withPropertyValues(property)
                 .run(context -> {
                     assertThat(context.getBeanNamesForType(Executor.class)).containsExactly("applicationTaskExecutor");
                     assertThat(context).hasSingleBean(TaskDecorator.class);
                     TENANT.set("acme");
-                    Background background = context.getBean(Background.class);
-                    assertThat(background.async().join()).startsWith("acme on task-");
-                    assertThat(background.slices(List.of(1, 2)))
+                    AsyncService service = context.getBean(AsyncService.class);
+                    assertThat(service.async().join()).startsWith("acme on task-");
+                    assertThat(service.slices(List.of(1, 2)))
                             .allMatch(seen -> seen.startsWith("acme on " + workerPrefix));
                 });
     }
@@ -164,22 +159,8 @@ class EngineConfigurationTests {
         return TENANT.get() + " " + REGION.get();
     }
 
-    private static TaskDecorator tenantDecorator() {
-        return task -> {
-            String tenant = TENANT.get();
-            return () -> {
-                TENANT.set(tenant);
-                try {
-                    task.run();
-                } finally {
-                    TENANT.remove();
-                }
-            };
-        };
-    }
-
     @EnableAsync
-    static class Background {
+    static class AsyncService {
 
         @Async
         CompletableFuture<String> async() {
@@ -208,7 +189,7 @@ class EngineConfigurationTests {
 
         @Bean
         TaskDecorator independent() {
-            return tenantDecorator();
+            return Tenant.decorator();
         }
 
         @Bean

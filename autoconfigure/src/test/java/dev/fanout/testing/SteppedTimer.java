@@ -33,6 +33,10 @@ public final class SteppedTimer extends ScheduledThreadPoolExecutor {
         }
     }
 
+    public synchronized boolean isIdle() {
+        return alarms.isEmpty();
+    }
+
     private synchronized Alarm take(long nanos) {
         for (int i = 0; i < alarms.size(); i++) {
             if (alarms.get(i).nanos == nanos) {

@@ -1,5 +1,6 @@
 package dev.fanout.internal.engine;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.FanOutCall;
@@ -7,16 +8,11 @@ import dev.fanout.FanOutListener;
 import dev.fanout.Progress;
 import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -63,17 +59,17 @@ class SlowCallLogTests {
         });
 
         // The first look comes less than a second after the call's start.
-        timer.step(10);
+        step(10);
         assertThat(linesOf(output)).isEmpty();
-        timer.step(1);
+        step(1);
         assertThat(linesOf(output))
                 .singleElement()
                 .asString()
                 .contains("FanOut.mapAsync is still running: 1 of 4 items done (0 failed)", "s left; 2 in flight")
                 .doesNotContain("secret");
-        timer.step(9);
+        step(9);
         assertThat(linesOf(output)).hasSize(1);
-        timer.step(1);
+        step(1);
         assertThat(linesOf(output)).hasSize(2);
     }
 
@@ -83,7 +79,7 @@ class SlowCallLogTests {
         CompletableFuture<?> call = fanOut.parallel().sharedLimit("pricing").mapAsync(List.of(1), item -> late);
         Apps.eventually(
                 () -> assertThat(calls.snapshot().get(0).waitingFor()).isEqualTo(RunningCall.Wait.SHARED_LIMIT));
-        timer.step(11);
+        step(11);
         assertThat(output).contains("time left unknown; waiting for shared limit 'pricing'");
         call.cancel(false);
     }
@@ -93,18 +89,17 @@ class SlowCallLogTests {
         for (int call = 0; call < 200; call++) {
             CompletableFuture<?> unused = fanOut.series().mapAsync(List.of(1), item -> late);
         }
-        timer.step(11);
+        step(11);
         assertThat(linesOf(output)).hasSize(11).last().asString().contains("190 more calls");
     }
 
     @Test
     void aStreamThatNobodyReadsIsNotSlow(CapturedOutput output) {
-        try (Stream<Integer> results =
-                fanOut.limited(2).stream(IntStream.range(0, 100).boxed().toList(), item -> item)) {
+        try (Stream<Integer> results = fanOut.limited(2).stream(upTo(100), item -> item)) {
             assertThat(results.iterator().next()).isZero();
             Apps.eventually(
                     () -> assertThat(calls.snapshot().get(0).isDormant()).isTrue());
-            timer.step(11);
+            step(11);
             assertThat(linesOf(output)).isEmpty();
         }
     }
@@ -113,8 +108,8 @@ class SlowCallLogTests {
     void theTimerIsLeftAloneOnceNoCallRuns() {
         fanOut.series().forEach(List.of(1), item -> {});
         calls.remove(calls.snapshot().get(0));
-        timer.step(1);
-        assertThat(timer.tasks).isEmpty();
+        step(1);
+        assertThat(timer.isIdle()).isTrue();
     }
 
     @Test
@@ -125,32 +120,17 @@ class SlowCallLogTests {
                 .isEqualTo("250 items done (0 failed) in 10s, 25.0/s, time left unknown");
     }
 
+    private void step(int seconds) {
+        for (int second = 0; second < seconds; second++) {
+            assertThat(timer.isIdle()).isFalse();
+            timer.fire(Duration.ofSeconds(1));
+        }
+    }
+
     private static List<String> linesOf(CapturedOutput output) {
         return output.getAll()
                 .lines()
                 .filter(line -> line.contains("still running"))
                 .toList();
-    }
-
-    private static final class SteppedTimer extends ScheduledThreadPoolExecutor {
-
-        private final Queue<Runnable> tasks = new ArrayDeque<>();
-
-        SteppedTimer() {
-            super(0);
-        }
-
-        @Override
-        public ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-            assertThat(unit.toMillis(delay)).isEqualTo(1000);
-            tasks.add(task);
-            return null;
-        }
-
-        void step(int seconds) {
-            for (int second = 0; second < seconds; second++) {
-                tasks.remove().run();
-            }
-        }
     }
 }

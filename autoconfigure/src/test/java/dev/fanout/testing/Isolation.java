@@ -1,4 +1,4 @@
-package dev.fanout.classpath;
+package dev.fanout.testing;
 
 import java.io.File;
 import java.io.UncheckedIOException;
@@ -9,13 +9,13 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Runs a class of the tests in another class loader. */
-final class Isolation {
+public final class Isolation {
 
     private Isolation() {}
 
     /** Returns the library, the tests, and those of the other jars whose file names pass. */
-    static URL[] classPath(Predicate<String> jars) {
-        return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+    public static URL[] classPath(Predicate<String> jars) {
+        return Stream.of(Jvms.CLASS_PATH.split(File.pathSeparator, -1))
                 .filter(entry -> !entry.isEmpty())
                 .map(File::new)
                 .filter(file -> file.isDirectory() || file.getName().startsWith("fanout-") || jars.test(file.getName()))
@@ -33,7 +33,7 @@ final class Isolation {
 
     /** {@code T} is an interface of the JDK, as no other type is shared with the loader. */
     @SuppressWarnings("unchecked")
-    static <T, R> R run(ClassLoader loader, Class<? extends T> program, Function<T, R> use)
+    public static <T, R> R run(ClassLoader loader, Class<? extends T> program, Function<T, R> use)
             throws ReflectiveOperationException {
         Thread thread = Thread.currentThread();
         ClassLoader own = thread.getContextClassLoader();

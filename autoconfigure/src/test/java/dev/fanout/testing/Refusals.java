@@ -1,4 +1,4 @@
-package dev.fanout.aop;
+package dev.fanout.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -14,11 +14,11 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 import org.springframework.core.NestedExceptionUtils;
 
 /** Reads the message with which an application refuses to start. */
-final class Refusals {
+public final class Refusals {
 
     private Refusals() {}
 
-    static AbstractStringAssert<?> assertRefusal(ApplicationContextRunner application) {
+    public static AbstractStringAssert<?> assertRefusal(ApplicationContextRunner application) {
         List<Throwable> failure = new ArrayList<>();
         Logger contextLog = (Logger) LoggerFactory.getLogger(AnnotationConfigApplicationContext.class);
         contextLog.setLevel(Level.ERROR);

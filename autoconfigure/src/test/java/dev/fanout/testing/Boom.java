@@ -1,4 +1,4 @@
-package dev.fanout.shapes;
+package dev.fanout.testing;
 
 /** A planned failure. It has no stack trace, which keeps logs short and a million of them cheap. */
 public final class Boom extends RuntimeException {

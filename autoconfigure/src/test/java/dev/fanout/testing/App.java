@@ -1,12 +1,12 @@
-package dev.fanout.shapes;
+package dev.fanout.testing;
 
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
-import dev.fanout.testing.Apps;
 import java.util.Map;
 import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 import org.springframework.core.env.MapPropertySource;
 
@@ -30,6 +30,10 @@ public final class App implements AfterEachCallback, AfterAllCallback {
 
     public <T> T bean(Class<T> type) {
         return context.getBean(type);
+    }
+
+    public ConfigurableApplicationContext context() {
+        return context;
     }
 
     public void assertIdle() {
