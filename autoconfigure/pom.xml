@@ -278,12 +278,30 @@
     <!-- Mutation testing; see CONTRIBUTING.md. -->
     <profile>
       <id>mutation</id>
+      <properties>
+        <targetClasses>dev.fanout.internal.engine.*,dev.fanout.internal.limit.*,dev.fanout.internal.shape.*,dev.fanout.internal.slice.*</targetClasses>
+        <targetTests>dev.fanout.engine.*,dev.fanout.shapes.*,dev.fanout.fluent.*,dev.fanout.internal.*,dev.fanout.transaction.*,*.LocalLimitTests,*.KeyTests,*.LimitPropertiesTests,*.ListenerTests,*.ProgressTests,*.MetricsTests,*.MisuseTests</targetTests>
+        <excludedClasses>*Tests*,*.SteppedEngine*,*.SteppedTimer*</excludedClasses>
+        <excludedTestClasses>*InterleavingTests,*.ConstantMemoryTests,*.LawTests</excludedTestClasses>
+      </properties>
       <build>
         <plugins>
           <plugin>
             <groupId>org.pitest</groupId>
             <artifactId>pitest-maven</artifactId>
             <version>1.30.2</version>
+            <configuration>
+              <!-- A mutant often hangs, which leaves the processors idle. -->
+              <threads>6</threads>
+              <timeoutConstant>12000</timeoutConstant>
+              <mutationUnitSize>20</mutationUnitSize>
+              <jvmArgs>
+                <arg>-XX:TieredStopAtLevel=1</arg>
+                <arg>-XX:+UseSerialGC</arg>
+                <arg>-Xmx1g</arg>
+              </jvmArgs>
+              <outputFormats>HTML,CSV</outputFormats>
+            </configuration>
             <dependencies>
               <dependency>
                 <groupId>org.pitest</groupId>

@@ -67,7 +67,11 @@ class BorrowedExecutorTests {
         CountDownLatch both = new CountDownLatch(2);
         in(borrowing(pool.create()), (fanOut, engine) -> {
             List<Thread> threads = fanOut.limited(8).map(upTo(200), item -> {
-                meet(both);
+                // A caller-runs pool adds a thread that is not its own, which must not stand in for one that is.
+                if (Thread.currentThread().getName().startsWith("mine-")) {
+                    both.countDown();
+                }
+                await(both);
                 return Thread.currentThread();
             });
             assertThat(threads).hasSize(200).doesNotContain(Thread.currentThread());
