@@ -1,5 +1,6 @@
 package dev.fanout.internal.reactor;
 
+import dev.fanout.internal.engine.CallSpec;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.Job;
 import dev.fanout.internal.engine.Lineage;
@@ -64,9 +65,10 @@ public final class ReactiveCalls {
     }
 
     private static Job subscribing(Job job, ContextView context) {
-        Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), context);
-        return new Job(
-                job.name(), job.spec(), job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+        ContextView shown = SubscriberTransaction.contextFor(job, context);
+        Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), shown);
+        CallSpec spec = SubscriberTransaction.specFor(job, context);
+        return new Job(job.name(), spec, job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
