@@ -22,8 +22,13 @@ final class QueryText {
     private static final Pattern WHOLE_RESULT =
             keyword("order by|or|union|intersect|except|limit(?= [\\d:?<])|offset(?= [\\d:?<])|fetch (?:first|next)"
                     + "|top(?= ?[\\d<])|over(?= ?[<(])|rownum");
-    private static final Pattern NEGATION =
-            keyword("not (?:[\\w.]+ )?in(?= ?\\(? ?" + ITEMS + ")|not(?: exists| in)?(?= ?\\()");
+    private static final Pattern NEGATION = keyword(
+            "not (?:[\\w.]+ )?in(?= ?\\(? ?" + ITEMS + ")|not(?: exists| in)?(?= ?\\()|all(?= ?\\( ?" + ITEMS + ")");
+
+    /** Here the items decide what becomes of a row, and not whether it is selected, so every slice gets every row. */
+    private static final Pattern NOT_SELECTING = keyword(
+            "case" + itemsBefore("end|select") + "|(?:left|right|full)(?: outer)? join" + itemsBefore("join|where"));
+
     private static final Pattern OPERAND = Pattern.compile("([\\w.]+) in ?\\(? ?" + ITEMS);
     private static final Pattern GROUP_BY = Pattern.compile("\\bgroup by (.*?)(?: having |$)");
     private static final Pattern DISTINCT = Pattern.compile("\\bselect distinct (.*?) from ");
@@ -49,7 +54,7 @@ final class QueryText {
             return "the items twice";
         }
         String spine = text.contains(ITEMS) ? fold(text) : text;
-        String found = Stream.of(WHOLE_RESULT, NEGATION)
+        String found = Stream.of(WHOLE_RESULT, NEGATION, NOT_SELECTING)
                 .map(pattern -> first(pattern, 0, spine))
                 .filter(Objects::nonNull)
                 .findFirst()
@@ -90,6 +95,11 @@ final class QueryText {
     private static @Nullable String first(Pattern pattern, int group, String text) {
         Matcher matcher = pattern.matcher(text);
         return matcher.find() ? matcher.group(group) : null;
+    }
+
+    /** Looks ahead for the items, up to any of the given words. */
+    private static String itemsBefore(String words) {
+        return "(?=(?:(?![ (](?:" + words + ")\\b).)*?" + ITEMS + ")";
     }
 
     /** A property or parameter may be named like a keyword. */
