@@ -11,6 +11,8 @@ import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.limit.Gates;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.aop.framework.ProxyConfig;
 import org.springframework.beans.factory.BeanFactory;
@@ -46,9 +48,10 @@ class AdvisorConfiguration {
         Binder.get(environment)
                 .bind("fanout.methods", Bindable.mapOf(String.class, MethodProperties.class))
                 .ifBound(methods -> methods.forEach((name, method) -> rules.add(method.toRule(name))));
-        return new MethodPlans(
-                new MethodFinder(rules),
-                new Planner(beans, environment::resolveRequiredPlaceholders, gates::getObject));
+        // First as @Value would, since a placeholder configurer may have files that the environment lacks.
+        UnaryOperator<String> placeholders = text -> environment.resolveRequiredPlaceholders(
+                Objects.requireNonNullElse(beans.resolveEmbeddedValue(text), ""));
+        return new MethodPlans(new MethodFinder(rules), new Planner(beans, placeholders, gates::getObject));
     }
 
     @Bean

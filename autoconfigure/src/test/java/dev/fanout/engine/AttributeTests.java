@@ -17,19 +17,25 @@ import dev.fanout.Limited;
 import dev.fanout.Outcome;
 import dev.fanout.Parallel;
 import dev.fanout.Series;
+import dev.fanout.SharedLimits;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Peak;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.List;
+import java.util.Properties;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowingConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.springframework.context.support.PropertySourcesPlaceholderConfigurer;
 import org.springframework.core.annotation.AliasFor;
 
 @Timeout(60)
@@ -82,6 +88,37 @@ class AttributeTests {
             assertThatThrownBy(() -> bean.timed(upTo(1))).hasMessageContaining("its timeout of 30ms");
             assertThatThrownBy(() -> bean.sliceTimed(upTo(1))).hasMessageContaining("its sliceTimeout of 30ms");
         });
+    }
+
+    @Test
+    void aSharedLimitAndAKeyTakePlaceholders() {
+        app("service=db", "fanout.limits.db.concurrency=5", "shards=2")
+                .withBean(Sharded.class)
+                .run(context -> {
+                    CompletableFuture<Void> go = new CompletableFuture<>();
+                    Queue<Integer> started = new ConcurrentLinkedQueue<>();
+                    CompletableFuture<Void> call =
+                            context.getBean(Sharded.class).write(List.of(0, 2, 4, 1), started::add, go);
+                    Apps.eventually(() -> {
+                        assertThat(started).containsExactlyInAnyOrder(0, 1);
+                        assertThat(context.getBean(SharedLimits.class).get("db").inFlight())
+                                .isEqualTo(2);
+                    });
+                    go.complete(null);
+                    call.join();
+                });
+    }
+
+    @Test
+    void placeholdersSeeWhatValueAnnotationsSee() {
+        Properties file = new Properties();
+        file.setProperty("batch", "2");
+        PropertySourcesPlaceholderConfigurer configurer = new PropertySourcesPlaceholderConfigurer();
+        configurer.setProperties(file);
+        app().withBean(PropertySourcesPlaceholderConfigurer.class, () -> configurer)
+                .withBean(WithDefault.class)
+                .run(context -> assertThat(context.getBean(WithDefault.class).sizes(upTo(3)))
+                        .containsExactly(2, 1));
     }
 
     @Test
@@ -139,6 +176,23 @@ class AttributeTests {
 
         @AliasFor(annotation = Limited.class, attribute = "limit")
         int slots();
+    }
+
+    static class Sharded {
+
+        @Parallel(sharedLimit = "${service}", key = "#item % ${shards}")
+        CompletableFuture<Void> write(List<Integer> items, Consumer<Integer> started, CompletableFuture<Void> go) {
+            items.forEach(started);
+            return go;
+        }
+    }
+
+    static class WithDefault {
+
+        @Series(batchSizeString = "${batch:100}")
+        List<Integer> sizes(List<Integer> items) {
+            return List.of(items.size());
+        }
     }
 
     interface Declared {
