@@ -66,9 +66,10 @@ class EngineConfiguration {
         return new EngineLifecycle(engine, gates);
     }
 
+    /** Not named {@code fanOut}, which an application may well call a message exchange of its own. */
     @Bean
     @ConditionalOnMissingBean
-    FanOut fanOut(Engine engine, Gates gates) {
+    FanOut defaultFanOut(Engine engine, Gates gates) {
         return new DefaultFanOut(engine, gates);
     }
 }

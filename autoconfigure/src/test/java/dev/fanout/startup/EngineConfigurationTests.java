@@ -8,6 +8,7 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutCall;
 import dev.fanout.FanOutListener;
 import dev.fanout.Parallel;
+import dev.fanout.autoconfigure.FanOutProperties;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Tenant;
 import io.micrometer.context.ThreadLocalAccessor;
@@ -136,6 +137,22 @@ class EngineConfigurationTests {
                     assertThat(warmUp.heard).hasValue(1);
                     assertThat(warmUp.decorated).hasPositiveValue();
                 });
+    }
+
+    @Test
+    void anApplicationMayCallABeanOfItsOwnFanOut() {
+        Apps.runner()
+                .withBean("fanOut", String.class, () -> "an exchange")
+                .run(context -> assertThat(context).hasSingleBean(FanOut.class));
+    }
+
+    @Test
+    void runningCallsGetTwentySecondsAtShutdownByDefault() {
+        Apps.runner()
+                .run(context -> assertThat(context.getBean(FanOutProperties.class)
+                                .executor()
+                                .shutdownTimeout())
+                        .hasSeconds(20));
     }
 
     @Test
