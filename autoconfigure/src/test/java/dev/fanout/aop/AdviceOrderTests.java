@@ -40,6 +40,7 @@ import org.springframework.aop.framework.AopContext;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -156,6 +157,23 @@ class AdviceOrderTests {
                                     .get())
                             .isEqualTo(THREE);
                     assertThat(cached.get(THREE)).isEqualTo(THREE).isSameAs(cached.get(THREE));
+                });
+    }
+
+    @Test
+    void anEvictionSeesTheWholeArgument() {
+        Apps.runner()
+                .withUserConfiguration(Caching.class)
+                .withBean(Cached.class)
+                .run(context -> {
+                    Cached cached = context.getBean(Cached.class);
+                    List<Integer> whole = cached.get(THREE);
+                    List<Integer> one = cached.get(List.of(1));
+
+                    cached.evict(THREE);
+
+                    assertThat(cached.get(THREE)).isNotSameAs(whole);
+                    assertThat(cached.get(List.of(1))).isSameAs(one);
                 });
     }
 
@@ -354,6 +372,10 @@ class AdviceOrderTests {
         public List<Integer> get(List<Integer> items) {
             return items;
         }
+
+        @CacheEvict("get")
+        @Limited(2)
+        public void evict(List<Integer> items) {}
     }
 
     @EnableAsync

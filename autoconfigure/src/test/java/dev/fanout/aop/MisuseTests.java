@@ -59,6 +59,11 @@ class MisuseTests {
                 arguments(KeyOnBatches.class, "it has a key and a batch size of 2", "remove one of the two"),
                 arguments(OverlappingPrevious.class, "it has a @Previous parameter", "use @Series"),
                 arguments(WrongMerger.class, "its merger Sum cannot merge String values", "Merger<String>"),
+                arguments(NoPerKey.class, "its perKey is 0", "a perKey of at least 1"),
+                arguments(PerKeyAlone.class, "its perKey is 2 with no key", "give a key"),
+                arguments(MalformedKey.class, "is not valid SpEL", "an expression on #item"),
+                arguments(MergedPrevious.class, "merges nothing", "remove the merger"),
+                arguments(UnmadeMerger.class, "its merger Joining could not be created", "no-argument constructor"),
                 arguments(Suspending.class, "it is a Kotlin suspend function", "return a Mono"));
     }
 
@@ -75,6 +80,15 @@ class MisuseTests {
                         cause,
                         "\nAction: ",
                         fix);
+    }
+
+    @Test
+    void twoMergerBeansOfTheResultsTypeAreRefusedByName() {
+        assertRefusal(Apps.runner()
+                        .withBean("commas", Joining.class, () -> new Joining(","))
+                        .withBean("dashes", Joining.class, () -> new Joining("-"))
+                        .withBean(Unmerged.class))
+                .contains("several beans can merge its String values: commas, dashes", "name one with merger");
     }
 
     @Test
@@ -225,6 +239,49 @@ class MisuseTests {
 
     static class WrongMerger {
         @Series(merger = Merger.Sum.class)
+        String run(List<String> items) {
+            return "";
+        }
+    }
+
+    static class NoPerKey {
+        @Parallel(key = "#item", perKey = 0)
+        void run(List<String> items) {}
+    }
+
+    static class PerKeyAlone {
+        @Parallel(perKey = 2)
+        void run(List<String> items) {}
+    }
+
+    static class MalformedKey {
+        @Parallel(key = "#item.")
+        void run(List<String> items) {}
+    }
+
+    record Joining(String separator) implements Merger<String> {
+        @Override
+        public String merge(String earlier, String later) {
+            return earlier + separator + later;
+        }
+    }
+
+    static class MergedPrevious {
+        @Series(merger = Merger.Sum.class)
+        int run(List<String> items, @Previous int before) {
+            return before;
+        }
+    }
+
+    static class UnmadeMerger {
+        @Series(merger = Joining.class)
+        String run(List<String> items) {
+            return "";
+        }
+    }
+
+    static class Unmerged {
+        @Series
         String run(List<String> items) {
             return "";
         }

@@ -79,6 +79,22 @@ class OwnTransactionTests {
         });
     }
 
+    @ParameterizedTest
+    @ValueSource(classes = {DefaultOrder.class, BeforeOurs.class})
+    void detachGivesEachSliceATransactionOfItsOwnInEveryMode(Class<?> transactions) {
+        database.withUserConfiguration(transactions)
+                .withBean(Reader.class)
+                .withBean(Writer.class)
+                .run(context -> {
+                    assertThat(Set.copyOf(context.getBean(Reader.class).detachedSeries(FOUR)))
+                            .hasSize(4);
+
+                    assertThatThrownBy(() -> context.getBean(Writer.class).sideBySide(FOUR, new CountDownLatch(4)))
+                            .hasMessage("third");
+                    assertThat(Ledger.rows(context)).containsExactly(1, 2, 4);
+                });
+    }
+
     @Test
     void aMandatoryMethodWritesInItsCallersTransaction() {
         application.withBean(Writer.class).run(context -> {
@@ -200,6 +216,13 @@ class OwnTransactionTests {
                 throw new IllegalStateException("once");
             }
         }
+
+        @Transactional
+        @Limited(value = 4, transaction = DETACH)
+        public void sideBySide(List<Integer> items, CountDownLatch all) {
+            Latches.meet(all);
+            insert(items);
+        }
     }
 
     @Transactional
@@ -240,6 +263,11 @@ class OwnTransactionTests {
         @Parallel
         public List<Boolean> never(List<Integer> items) {
             return List.of(TransactionSynchronizationManager.isActualTransactionActive());
+        }
+
+        @Series(transaction = DETACH)
+        public List<Object> detachedSeries(List<Integer> items) {
+            return List.of(TransactionAspectSupport.currentTransactionStatus());
         }
     }
 

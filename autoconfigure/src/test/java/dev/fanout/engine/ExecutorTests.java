@@ -12,6 +12,7 @@ import static dev.fanout.testing.Latches.meet;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fanout.Plan;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Peak;
 import java.util.ArrayList;
@@ -62,6 +63,30 @@ class ExecutorTests {
                     peak.exit();
                 }));
         assertThat(peak.most()).isEqualTo(10_000);
+    }
+
+    @Test
+    @EnabledForJreRange(max = JRE.JAVA_20)
+    void beforeJava21AskingForVirtualThreadsGivesThePlatformDefault() {
+        in(app("spring.threads.virtual.enabled=true"), (fanOut, engine) -> {
+            assertThat(engine.maxThreads()).isEqualTo(256);
+            assertThat(fanOut.parallel()
+                            .map(upTo(2), item -> Thread.currentThread().getName()))
+                    .allMatch(name -> name.startsWith("fanout-"));
+        });
+    }
+
+    @Test
+    void aLoneSliceOfAFutureOrAStreamIsNotRunByItsCaller() {
+        in(app(), (fanOut, engine) -> {
+            for (Plan plan : List.of(fanOut.parallel(), fanOut.limited(1))) {
+                threads.addAll(
+                        plan.stream(upTo(1), item -> Thread.currentThread()).toList());
+                threads.addAll(plan.mapAsync(upTo(1), item -> CompletableFuture.completedFuture(Thread.currentThread()))
+                        .join());
+            }
+            assertThat(threads).isNotEmpty().allMatch(thread -> thread.getName().startsWith("fanout-"));
+        });
     }
 
     @Test

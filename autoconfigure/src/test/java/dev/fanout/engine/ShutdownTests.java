@@ -16,15 +16,19 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.fanout.FanOut;
 import dev.fanout.FanOutTimeoutException;
+import dev.fanout.Parallel;
 import dev.fanout.Plan;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.springframework.beans.factory.DisposableBean;
 
 @Timeout(60)
 class ShutdownTests {
@@ -129,6 +133,15 @@ class ShutdownTests {
     }
 
     @Test
+    void aBeanMayMakeItsFirstCallWhileItIsDestroyed() {
+        List<Thread> threads = new CopyOnWriteArrayList<>();
+        app().withBean(Writer.class)
+                .withBean(Buffer.class)
+                .run(context -> context.getBean(Buffer.class).flushedOn = threads);
+        assertThat(threads).hasSize(2).containsOnly(Thread.currentThread());
+    }
+
+    @Test
     void aContextThatIsStartedAgainHasItsExecutorBack() {
         app().run(context -> {
             Plan plan = context.getBean(FanOut.class).parallel();
@@ -143,6 +156,30 @@ class ShutdownTests {
                 Apps.assertIdle(context);
             }
         });
+    }
+
+    static class Writer {
+
+        @Parallel
+        List<Thread> write(List<Integer> items) {
+            return List.of(Thread.currentThread());
+        }
+    }
+
+    /** Is created before the starter's beans, as an application's own are, and so destroyed after them. */
+    static class Buffer implements DisposableBean {
+
+        private final Writer writer;
+        List<Thread> flushedOn;
+
+        Buffer(Writer writer) {
+            this.writer = writer;
+        }
+
+        @Override
+        public void destroy() {
+            flushedOn.addAll(writer.write(upTo(2)));
+        }
     }
 
     private static Thread threadOf(Plan plan) {

@@ -144,6 +144,39 @@ class TimeTests {
     }
 
     @Test
+    void theWaitForAPermitCountsTowardsTimeoutAndNotTowardsSliceTimeout() {
+        in(app("fanout.limits.db.concurrency=1"), (fanOut, engine) -> {
+            Plan plan = fanOut.parallel().sharedLimit("db");
+            CompletableFuture<Integer> held = new CompletableFuture<>();
+            CompletableFuture<?> hog = plan.mapAsync(upTo(1), item -> held);
+            eventually(() -> assertThat(held.getNumberOfDependents()).isOne());
+            CompletableFuture<List<Integer>> patient =
+                    plan.sliceTimeout(A_WHILE).mapAsync(upTo(2), CompletableFuture::completedFuture);
+
+            Throwable thrown =
+                    catchThrowable(() -> plan.timeout(A_WHILE.plus(MOMENT)).map(upTo(2), item -> item));
+            held.complete(0);
+
+            assertThat(thrown).isInstanceOf(FanOutTimeoutException.class);
+            assertThat(statesOf(thrown)).containsExactly(NOT_STARTED, NOT_STARTED);
+            assertThat(patient.join()).isEqualTo(upTo(2));
+            hog.join();
+        });
+    }
+
+    @Test
+    void aSeriesWithEitherTimeoutRunsOnTheExecutor() {
+        in(app(), (fanOut, engine) -> {
+            Duration minute = Duration.ofMinutes(1);
+            for (Plan plan :
+                    List.of(fanOut.series().timeout(minute), fanOut.series().sliceTimeout(minute))) {
+                assertThat(plan.map(upTo(2), item -> Thread.currentThread().getName()))
+                        .allMatch(name -> name.startsWith("fanout-"));
+            }
+        });
+    }
+
+    @Test
     void aSliceTimeoutIsSubjectToThePolicyAndItsInterruptMissesTheNextSlice() {
         in(app(), (fanOut, engine) -> {
             List<Boolean> interrupted = fanOut.series()

@@ -287,6 +287,16 @@ class ClusterTests {
         }
     }
 
+    /** Read from the store, as waiting for either would take most of a minute. */
+    @Test
+    void leaseAndClusterTimeoutHaveTheDocumentedDefaults() {
+        try (Instance app = new Instance(client, "a.concurrency=2")) {
+            assertThat(app.limit)
+                    .extracting("store.limit.lease", "store.limit.timeout")
+                    .containsExactly(Duration.ofSeconds(30), Duration.ofSeconds(10));
+        }
+    }
+
     @Test
     void keysAreTheDocumentedOnes() {
         try (Instance app = new Instance(client, "a.concurrency=2", "a.rate=100/s")) {

@@ -133,6 +133,14 @@ abstract class SharedLimitContract {
     }
 
     @Test
+    void emptyInputNeedsNoPermit() {
+        try (Instance app = start("a.concurrency=1")) {
+            app.limit.pause(Duration.ofHours(1));
+            assertThat(app.downstream.parallel(upTo(0), item -> {})).isEmpty();
+        }
+    }
+
+    @Test
     void callThatGetsAThreadOnlyNowAndThenStillGetsItsPermits() {
         try (Instance app = start("a.concurrency=1", "fanout.executor.max-threads=1")) {
             CompletableFuture<?> hog = app.fanOut.series().mapAsync(upTo(100_000), item -> {

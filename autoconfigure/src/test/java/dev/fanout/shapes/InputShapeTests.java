@@ -1,5 +1,6 @@
 package dev.fanout.shapes;
 
+import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.entry;
@@ -12,6 +13,7 @@ import dev.fanout.testing.App;
 import dev.fanout.testing.Latches;
 import java.lang.reflect.Method;
 import java.time.DayOfWeek;
+import java.util.AbstractCollection;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,6 +26,7 @@ import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
@@ -45,6 +48,7 @@ import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -55,6 +59,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import reactor.core.publisher.Flux;
 
 @Timeout(60)
 @SuppressWarnings({"JdkObsolete", "NonApiType"}) // Such signatures are the subject.
@@ -216,6 +221,34 @@ class InputShapeTests {
         assertThat(inputs.list(null, String::valueOf)).containsExactly("null");
         assertThat(inputs.map(null, String::valueOf)).containsExactly("null");
         assertThat(inputs.same((String[]) null)).isNull();
+    }
+
+    @Test
+    void whatALazyOrLaterMethodMakesOfAnEmptyInputIsItsResult() {
+        assertThat(inputs.describedLater(List.of()).join()).containsExactly("[]");
+        assertThat(inputs.describedLater(null).join()).containsExactly("null");
+        assertThat(inputs.describedLazily(List.of())).containsExactly("[]");
+        assertThat(inputs.describedOnDemand(List.of()).toIterable()).containsExactly("[]");
+    }
+
+    @Test
+    void theCallersCollectionIsReadOnce() {
+        AtomicInteger readings = new AtomicInteger();
+        Collection<Integer> items = new AbstractCollection<>() {
+            @Override
+            public Iterator<Integer> iterator() {
+                readings.incrementAndGet();
+                return upTo(size()).iterator();
+            }
+
+            @Override
+            public int size() {
+                return 1_001;
+            }
+        };
+
+        assertThat(inputs.sizes(items)).containsExactly(1_000, 1);
+        assertThat(readings).hasValue(1);
     }
 
     @Test
@@ -470,6 +503,21 @@ class InputShapeTests {
         @Limited(value = 2, batchSize = 1_000)
         List<Integer> sizes(Collection<? extends Number> ids) {
             return List.of(ids.size());
+        }
+
+        @Parallel
+        CompletableFuture<List<String>> describedLater(List<Integer> items) {
+            return CompletableFuture.completedFuture(List.of(String.valueOf(items)));
+        }
+
+        @Parallel
+        Stream<String> describedLazily(List<Integer> items) {
+            return Stream.of(items.toString());
+        }
+
+        @Parallel
+        Flux<String> describedOnDemand(List<Integer> items) {
+            return Flux.just(items.toString());
         }
     }
 

@@ -17,6 +17,7 @@ import dev.fanout.testing.App;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
+import dev.fanout.testing.Peak;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -213,8 +214,28 @@ class ReactiveTests {
 
     @Test
     void timeoutsDisposeOfTheSlices() {
-        StepVerifier.create(publishers.timed(HUNDRED)).verifyError(FanOutTimeoutException.class);
-        StepVerifier.create(publishers.slicesTimed(HUNDRED)).verifyError(FanOutTimeoutException.class);
+        Peak subscribed = new Peak();
+        Mono<Void> never = Mono.<Void>never()
+                .doOnSubscribe(subscription -> subscribed.enter())
+                .doOnCancel(subscribed::exit);
+
+        for (Publisher<Void> call : List.of(publishers.timed(HUNDRED, never), publishers.slicesTimed(HUNDRED, never))) {
+            StepVerifier.create(call).verifyError(FanOutTimeoutException.class);
+            app.assertIdle();
+            Apps.eventually(() -> assertThat(subscribed.now()).isZero());
+        }
+        assertThat(subscribed.most()).isPositive();
+    }
+
+    @Test
+    void aLazyInputIsReadWholeAtTheCallAndServesEverySubscription() {
+        Cursor cursor = new Cursor();
+
+        Flux<Integer> results = publishers.fromCursor(cursor.upTo(3));
+
+        assertThat(cursor.pulled()).isEqualTo(3);
+        assertThat(cursor.readers()).containsExactly(Thread.currentThread());
+        assertThat(results.repeat(1).collectList().block()).containsExactly(0, 1, 2, 0, 1, 2);
     }
 
     /** The slices complete on the subscriber's one thread, so any wait on that thread would never end. */
@@ -341,13 +362,18 @@ class ReactiveTests {
         }
 
         @Limited(value = 2, timeout = "50ms")
-        Flux<Integer> timed(List<Integer> items) {
-            return Flux.never();
+        Flux<Void> timed(List<Integer> items, Mono<Void> slice) {
+            return slice.flux();
         }
 
         @Limited(value = 2, sliceTimeout = "50ms")
-        Mono<Void> slicesTimed(List<Integer> items) {
-            return Mono.never();
+        Mono<Void> slicesTimed(List<Integer> items, Mono<Void> slice) {
+            return slice;
+        }
+
+        @Limited(2)
+        Flux<Integer> fromCursor(Stream<Integer> items) {
+            return Flux.fromStream(items);
         }
     }
 }

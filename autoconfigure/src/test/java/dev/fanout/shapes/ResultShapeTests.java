@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.assertj.core.api.Assertions.entry;
+import static org.assertj.core.api.Assertions.tuple;
 
 import com.sun.management.ThreadMXBean;
 import dev.fanout.FailurePolicy;
@@ -43,6 +44,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import reactor.core.publisher.Mono;
 
 @Timeout(60)
 class ResultShapeTests {
@@ -149,6 +151,23 @@ class ResultShapeTests {
         Queue<Integer> seen = new ConcurrentLinkedQueue<>();
         assertThat(results.futureVoid(List.of(1, 2), seen::addAll).join()).isNull();
         assertThat(seen).containsExactlyInAnyOrder(1, 2);
+    }
+
+    @Test
+    void monosOfMapsSetsAndArraysAreJoined() {
+        assertThat(results.monoMap(List.of(2, 1, 2)).block()).containsExactly(entry(2, 2), entry(1, 1));
+        assertThat(results.monoSet(List.of(2, 1, 2)).block()).containsExactly(2, 1);
+        assertThat(results.monoArray(List.of(2, 1, 2)).block()).containsExactly(2, 1, 2);
+    }
+
+    @Test
+    void aReportOfGroupedRepeatsGivesPlacesInTheCallersInput() {
+        FanOutException failure = catchThrowableOfType(
+                FanOutException.class, () -> results.failToCount(List.of("a", "a", "b", "a", "c")));
+
+        assertThat(failure.report().outcomes())
+                .extracting(Outcome::index, Outcome::items)
+                .containsExactly(tuple(0L, List.of("a", "a", "a")), tuple(2L, List.of("b")), tuple(4L, List.of("c")));
     }
 
     @Test
@@ -302,6 +321,26 @@ class ResultShapeTests {
         @Parallel
         CompletableFuture<Void> futureVoid(List<Integer> items, Consumer<List<Integer>> seen) {
             return CompletableFuture.runAsync(() -> seen.accept(items));
+        }
+
+        @Parallel
+        Mono<Map<Integer, Integer>> monoMap(List<Integer> items) {
+            return Mono.just(Map.of(items.get(0), items.size()));
+        }
+
+        @Parallel
+        Mono<Set<Integer>> monoSet(List<Integer> items) {
+            return Mono.just(Set.copyOf(items));
+        }
+
+        @Parallel
+        Mono<int[]> monoArray(List<Integer> items) {
+            return Mono.just(new int[] {items.get(0)});
+        }
+
+        @Parallel(onFailure = FailurePolicy.COLLECT)
+        Map<String, Long> failToCount(List<String> words) {
+            throw new Boom("counting");
         }
     }
 }

@@ -1,15 +1,21 @@
 package dev.fanout.transaction;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.fanout.FanOut;
+import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Limited;
+import dev.fanout.Plan;
 import dev.fanout.Series;
 import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.engine.Engine;
 import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Latches;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -80,6 +86,32 @@ class CallerTransactionTests {
             transaction.executeWithoutResult(
                     status -> context.getBean(Rows.class).joined(IDS));
             assertThat(count()).isEqualTo(4);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aDeadlineIsCheckedBetweenJoinedSlicesAndInterruptsNone(boolean perSlice) {
+        app.run(context -> {
+            Duration time = Duration.ofMillis(500);
+            Plan series = context.getBean(FanOut.class).series();
+            Plan plan = perSlice ? series.sliceTimeout(time) : series.timeout(time);
+            List<Thread> finishedOn = new ArrayList<>();
+
+            assertThatThrownBy(() -> transaction.executeWithoutResult(status -> plan.forEach(IDS, id -> {
+                        Apps.eventually(() -> assertThat(context.getBean(Engine.class)
+                                        .runningCalls()
+                                        .get(0)
+                                        .progress()
+                                        .elapsed())
+                                .isGreaterThan(time.multipliedBy(3)));
+                        finishedOn.add(context.getBean(Rows.class).insert(id));
+                    })))
+                    .isInstanceOf(FanOutTimeoutException.class);
+
+            assertThat(finishedOn).containsExactly(Thread.currentThread());
+            assertThat(count()).isZero();
+            Apps.assertIdle(context);
         });
     }
 

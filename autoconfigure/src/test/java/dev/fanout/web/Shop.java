@@ -11,6 +11,7 @@ import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -123,6 +124,27 @@ class Shop {
         String reference() {
             entities.getReference(Product.class, 1);
             return whereSlicesRun();
+        }
+
+        @GetMapping("/detached")
+        String detached() {
+            products.count();
+            Thread caller = Thread.currentThread();
+            CountDownLatch together = new CountDownLatch(IDS.size());
+            return fanOut.parallel()
+                            .transaction(TransactionPolicy.DETACH)
+                            .map(IDS, id -> {
+                                Latches.meet(together);
+                                return Thread.currentThread();
+                            })
+                            .contains(caller)
+                    ? "caller"
+                    : "workers";
+        }
+
+        @GetMapping("/callable")
+        Callable<String> callable() {
+            return () -> Thread.currentThread().getName();
         }
 
         @GetMapping("/who")

@@ -79,6 +79,16 @@ class WebApplicationTests {
     }
 
     @Test
+    void detachedSlicesLeaveASessionThatHoldsAConnection() {
+        assertThat(send(to("/detached")).join()).isEqualTo("workers");
+    }
+
+    @Test
+    void mvcKeepsBootsExecutorForItsOwnAsynchronousRequests() {
+        assertThat(send(to("/callable")).join()).startsWith("task-");
+    }
+
+    @Test
     void slicesSeeTheUserAndLocaleOfTheirOwnRequest() {
         String login = "Basic " + HttpHeaders.encodeBasicAuth("ann", "secret", StandardCharsets.UTF_8);
         assertThat(send(to("/who").header("Authorization", login).header("Accept-Language", "fr"))
