@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -18,7 +19,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ManualTests {
 
     private static final Pattern JAVA_BLOCK = Pattern.compile("```java\\R(.*?)```", Pattern.DOTALL);
-    private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:)([^)#]+)[^)]*\\)");
+    private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:)([^)]+)\\)");
+    private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.+)$");
 
     static List<Path> pages() throws IOException {
         List<Path> pages = new ArrayList<>(filesIn(Path.of(".."), ".md"));
@@ -41,9 +43,22 @@ class ManualTests {
 
     @ParameterizedTest
     @MethodSource("pages")
-    void everyLinkLeadsToAFile(Path page) throws IOException {
-        assertThat(matches(LOCAL_LINK, page))
-                .allSatisfy(link -> assertThat(page.resolveSibling(link)).exists());
+    void everyLinkLeadsToAFileAndItsHeading(Path page) throws IOException {
+        for (String link : matches(LOCAL_LINK, page)) {
+            String[] fileAndAnchor = link.split("#", 2);
+            Path target = fileAndAnchor[0].isEmpty() ? page : page.resolveSibling(fileAndAnchor[0]);
+            assertThat(target).exists();
+            if (fileAndAnchor.length == 2) {
+                assertThat(matches(HEADING, target))
+                        .as("anchors of %s", target)
+                        .map(ManualTests::anchorOf)
+                        .contains(fileAndAnchor[1]);
+            }
+        }
+    }
+
+    private static String anchorOf(String heading) {
+        return heading.toLowerCase(Locale.ROOT).replaceAll("[^\\w -]", "").replace(' ', '-');
     }
 
     private static List<String> matches(Pattern pattern, Path page) throws IOException {

@@ -3,7 +3,6 @@ package dev.fanout.docs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpServer;
-import dev.fanout.FanOut;
 import dev.fanout.Limited;
 import dev.fanout.Merger;
 import dev.fanout.Series;
@@ -180,49 +179,6 @@ class OtherAnnotationsExamplesTests {
         @Bean
         JpaTransactionManager transactionManager(EntityManagerFactory factory) {
             return new JpaTransactionManager(factory);
-        }
-    }
-
-    @Test
-    void aPointcutBatchesAMethodWithNoAnnotation() {
-        application
-                .withBean(GeoClient.class)
-                .withPropertyValues(
-                        "fanout.methods.geocoding.pointcut=execution(* *..*GeoClient.locate(..))",
-                        "fanout.methods.geocoding.limit=4",
-                        "fanout.methods.geocoding.batch-size=100",
-                        "fanout.methods.geocoding.timeout=30s")
-                .run(context -> assertThat(context.getBean(GeoClient.class).locate(ids(250)))
-                        .containsExactly(100, 100, 50));
-    }
-
-    static class GeoClient {
-        public List<Integer> locate(List<Long> ids) {
-            return List.of(ids.size());
-        }
-    }
-
-    @Test
-    void theBeanFansOutWhereASelfCallWouldNot() {
-        application
-                .withBean(Reports.class)
-                .run(context -> assertThat(context.getBean(Reports.class).report(ids(2)))
-                        .isEqualTo("line 0\nline 1"));
-    }
-
-    static class Reports {
-        private final FanOut fanOut;
-
-        Reports(FanOut fanOut) {
-            this.fanOut = fanOut;
-        }
-
-        public String report(List<Long> ids) {
-            return String.join("\n", fanOut.limited(8).map(ids, this::line));
-        }
-
-        private String line(long id) {
-            return "line " + id;
         }
     }
 

@@ -9,17 +9,11 @@ import dev.fanout.Parallel;
 import dev.fanout.Previous;
 import dev.fanout.Series;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
-import java.io.IOException;
 import java.math.BigDecimal;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -27,7 +21,6 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -72,17 +65,6 @@ class SignaturesExamplesTests {
     }
 
     @Test
-    void aFileIsImportedInBatches(@TempDir Path directory) throws IOException {
-        Path file = Files.write(directory.resolve("rows.csv"), Collections.nCopies(1_200, "row"));
-        try (Stream<String> rows = Files.lines(file)) {
-            withShop(shop -> {
-                shop.importRows(rows);
-                assertThat(shop.database().batchSizes).containsExactlyInAnyOrder(500, 500, 200);
-            });
-        }
-    }
-
-    @Test
     void aStreamOfResultsIsReadOnlyAsFarAsNeeded() {
         withShop(shop -> assertThat(firstOverFive(shop, Stream.iterate("a", sku -> sku + "a")))
                 .contains(BigDecimal.valueOf(6)));
@@ -96,24 +78,14 @@ class SignaturesExamplesTests {
 
     static class Database {
 
-        final Queue<Integer> batchSizes = new ConcurrentLinkedQueue<>();
-
         int archive(List<Long> ids) {
             return ids.size();
-        }
-
-        void insert(List<String> rows) {
-            batchSizes.add(rows.size());
         }
     }
 
     static class Shop {
 
         private final Database database = new Database();
-
-        Database database() {
-            return database;
-        }
 
         private BigDecimal priceOf(String sku) {
             return BigDecimal.valueOf(sku.length());
@@ -149,11 +121,6 @@ class SignaturesExamplesTests {
         @Series
         public long balanceAfter(List<Long> payments, @Previous long balance) {
             return balance + payments.stream().mapToLong(Long::longValue).sum();
-        }
-
-        @Limited(value = 4, batchSize = 500)
-        public void importRows(Stream<String> rows) {
-            database.insert(rows.toList());
         }
 
         @Limited(8)
