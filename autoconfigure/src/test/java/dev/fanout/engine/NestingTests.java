@@ -188,6 +188,25 @@ class NestingTests {
         });
     }
 
+    @Test
+    void aLongChainOfCallsThatEndOneAnotherDoesNotOverflowTheStack() {
+        in(app(), (fanOut, engine) -> {
+            CompletableFuture<List<Integer>> seed = new CompletableFuture<>();
+            CountDownLatch allPending = new CountDownLatch(5_000);
+            CompletableFuture<List<Integer>> chain = seed;
+            for (int link = 0; link < 5_000; link++) {
+                CompletableFuture<List<Integer>> before = chain;
+                chain = fanOut.parallel().mapAsync(upTo(1), item -> {
+                    allPending.countDown();
+                    return before.thenApply(results -> results.get(0) + 1);
+                });
+            }
+            allPending.await();
+            seed.complete(List.of(0));
+            assertThat(chain.get(30, TimeUnit.SECONDS)).containsExactly(5_000);
+        });
+    }
+
     private static void assertEndsAtDepth(int depth, Plan plan) {
         AtomicInteger slices = new AtomicInteger();
         assertThatThrownBy(() -> descend(plan, 1, slices))

@@ -296,7 +296,7 @@ final class Call implements RunningCall, Turn.Owner {
     void cancel() {
         if (!over && halt(Verdict.Halt.CANCELLED, "", null)) {
             verdict.logForgone();
-            openSlots().forEach(Slot::dispose);
+            engine.callBack(() -> openSlots().forEach(Slot::dispose));
             stopped(false, null);
         }
     }

@@ -88,7 +88,7 @@ public final class Engine {
 
     private CompletableFuture<@Nullable Object> futureOf(Call call) {
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        launch(call, null, () -> threads.offTimer(() -> Lane.completing(call, () -> complete(result, call))));
+        launch(call, null, () -> threads.callBack(() -> Lane.completing(call, () -> complete(result, call))));
         CompletableFuture<?> unused = result.handle((value, failure) -> {
             call.cancel();
             return null;
@@ -117,7 +117,7 @@ public final class Engine {
         Delivery delivery = new Delivery(call);
         launch(call, null, () -> {
             delivery.changed();
-            threads.offTimer(onChange);
+            threads.callBack(onChange);
         });
         return delivery;
     }
@@ -193,6 +193,10 @@ public final class Engine {
 
     Executor reporters() {
         return threads.reporters();
+    }
+
+    void callBack(Runnable task) {
+        threads.callBack(task);
     }
 
     long nextId() {

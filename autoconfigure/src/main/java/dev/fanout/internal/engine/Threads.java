@@ -30,6 +30,10 @@ final class Threads {
     private static final Duration RESTING_KEEP_ALIVE = Duration.ofMillis(5);
     private static final Duration HELPER_KEEP_ALIVE = Duration.ofSeconds(30);
     private static final int MAX_COURIERS = 16;
+    private static final int MAX_CALLBACK_DEPTH = 16;
+
+    /** Holds no class of ours, as it stays on threads that outlive the application. */
+    private static final ThreadLocal<int[]> CALLBACK_DEPTH = ThreadLocal.withInitial(() -> new int[1]);
 
     private final ExecutorSettings settings;
     private final ThreadFactory system;
@@ -129,12 +133,22 @@ final class Threads {
         return reporters;
     }
 
-    /** Runs a task that may reach user code here, unless that would hold up every timeout. */
-    void offTimer(Runnable task) {
-        if (Thread.currentThread() == timerThread) {
+    /**
+     * Runs a task that may reach user code. It runs here unless that would hold up every timeout, or this thread is
+     * already deep in such tasks: one call's end can end the next, and a stack overflow in a future's callback is
+     * swallowed, which would leave the rest of the chain waiting for ever.
+     */
+    void callBack(Runnable task) {
+        int[] depth = CALLBACK_DEPTH.get();
+        if (Thread.currentThread() == timerThread || depth[0] >= MAX_CALLBACK_DEPTH) {
             attempt(couriers, task, refusal -> task.run());
-        } else {
+            return;
+        }
+        depth[0]++;
+        try {
             task.run();
+        } finally {
+            depth[0]--;
         }
     }
 

@@ -17,7 +17,7 @@ final class Trampoline implements Driver {
     @Override
     public void offer() {
         if (offers.getAndIncrement() == 0) {
-            threads.offTimer(this::drain);
+            threads.callBack(this::drain);
         }
     }
 
