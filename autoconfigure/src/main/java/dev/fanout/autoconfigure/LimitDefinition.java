@@ -27,7 +27,7 @@ record LimitDefinition(String name, LimitProperties properties) {
             throw new MisuseException(
                     "The shared limit fanout.limits." + name + " has neither a concurrency nor a rate.",
                     "set " + property("concurrency") + " (such as 20), " + property("rate")
-                            + " (such as 100/s) or both");
+                            + " (such as 100/s) or both.");
         }
         Duration lease = clusterOnly("lease", properties.lease(), DEFAULT_LEASE);
         Duration timeout = clusterOnly("cluster-timeout", properties.clusterTimeout(), DEFAULT_CLUSTER_TIMEOUT);
@@ -83,7 +83,7 @@ record LimitDefinition(String name, LimitProperties properties) {
     }
 
     private MisuseException invalid(String key, @Nullable Object value, String cause, String action) {
-        return new MisuseException(property(key) + " is '" + value + "', but " + cause + ".", action);
+        return new MisuseException(property(key) + " is '" + value + "', but " + cause + ".", action + ".");
     }
 
     private String property(String key) {

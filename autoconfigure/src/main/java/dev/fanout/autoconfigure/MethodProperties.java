@@ -58,6 +58,11 @@ public record MethodProperties(
                             + (limit == null ? "no" : "a") + " limit.",
                     "give a limit with the mode limited, and with no other.");
         }
+        if (key != null && key.isBlank()) {
+            throw new MisuseException(
+                    property + ".key is empty.",
+                    "quote the expression, as # starts a comment in YAML: key: \"#item.accountId\"; or remove the key.");
+        }
         if (chosen == Mode.SERIES && key != null) {
             throw new MisuseException(
                     property + " has a key, but runs one slice at a time.", "give it a limit, or remove the key.");

@@ -62,6 +62,7 @@ class MisuseTests {
                 arguments(NoPerKey.class, "its perKey is 0", "a perKey of at least 1"),
                 arguments(PerKeyAlone.class, "its perKey is 2 with no key", "give a key"),
                 arguments(MalformedKey.class, "is not valid SpEL", "an expression on #item"),
+                arguments(EmptyKey.class, "its key '${blank}' is empty", "starts a comment in YAML"),
                 arguments(MergedPrevious.class, "merges nothing", "remove the merger"),
                 arguments(UnmadeMerger.class, "its merger Joining could not be created", "no-argument constructor"),
                 arguments(Suspending.class, "it is a Kotlin suspend function", "return a Mono"));
@@ -71,7 +72,7 @@ class MisuseTests {
     @MethodSource("misuses")
     void theMessageGivesTheBeanTheMethodTheCauseAndTheFix(Class<?> type, String cause, String fix) {
         assertRefusal(Apps.runner()
-                        .withPropertyValues("fanout.limits.pricing.concurrency=2")
+                        .withPropertyValues("fanout.limits.pricing.concurrency=2", "blank=")
                         .withBean("subject", type))
                 .containsSubsequence(
                         "Cannot apply @",
@@ -119,7 +120,12 @@ class MisuseTests {
                         "fanout.limits.db.rate=1/s",
                         "fanout.methods.copy.pointcut=execution(* com.example..*(..))");
         assertThatThrownBy(application::run).isInstanceOf(BeansException.class);
-        assertThat(log.getAll()).containsSubsequence("Description:", "Property: " + property, "Action:");
+        assertThat(log.getAll())
+                .containsSubsequence(
+                        "Description:",
+                        property + " is not a Fanout property. Origin: ",
+                        "Action:",
+                        "Correct the name");
     }
 
     private static SpringApplicationBuilder application() {
@@ -251,6 +257,11 @@ class MisuseTests {
 
     static class PerKeyAlone {
         @Parallel(perKey = 2)
+        void run(List<String> items) {}
+    }
+
+    static class EmptyKey {
+        @Parallel(key = "${blank}")
         void run(List<String> items) {}
     }
 

@@ -90,6 +90,7 @@ class PointcutTests {
         assertRefusal(with("limit=2")).contains("fanout.methods.vendor has no pointcut");
         assertRefusal(with(SIZES, "mode=limited")).contains("has the mode limited and no limit");
         assertRefusal(with(SIZES, "key=#item")).contains("has a key, but runs one slice at a time");
+        assertRefusal(with(SIZES, "limit=2", "key=")).contains("fanout.methods.vendor.key is empty", "YAML");
         assertRefusal(with(SIZES, "merger=java.lang.String")).contains("its merger String is not a Merger");
         assertRefusal(with(SIZES, "limit=0"))
                 .contains("Cannot apply fanout.methods.vendor to Client.sizes(", "on bean 'client': its limit is '0'");

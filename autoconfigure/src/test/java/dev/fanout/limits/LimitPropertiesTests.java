@@ -41,7 +41,9 @@ class LimitPropertiesTests {
             rate=1/s cluster=true                 | no RedissonClient bean                     | redisson-spring-boot-starter
             """)
     void mistakeStopsTheStartUp(String properties, String cause, String action) {
-        assertRefusal(withLimit(properties)).containsSubsequence(cause, "\nAction: ", action);
+        assertRefusal(withLimit(properties))
+                .containsSubsequence(cause, "\nAction: ", action)
+                .endsWith(".");
     }
 
     @Test

@@ -57,7 +57,7 @@ public final class Planner {
                 duration("sliceTimeout", declaration.sliceTimeout()),
                 declaration.transaction(),
                 gate(declaration.sharedLimit()),
-                KeyExpression.parse(resolve(declaration.key()), declaration.perKey(), batchSize),
+                KeyExpression.parse(key(declaration.key()), declaration.perKey(), batchSize),
                 null);
         MethodParameter previous = splitter.previous();
         if (previous != null) {
@@ -232,6 +232,17 @@ public final class Planner {
                             + (known.isEmpty() ? "" : ", or name one of " + known));
         }
         return gates.get().get(name);
+    }
+
+    /** A key that came to nothing would silently lose the order that it was meant to keep. */
+    private String key(String written) {
+        String text = resolve(written);
+        if (text.isBlank() && !written.isEmpty()) {
+            throw new Misuse(
+                    "its key '" + written + "' is empty",
+                    "quote the property's value, as # starts a comment in YAML: \"#item.accountId\"; or remove the key");
+        }
+        return text;
     }
 
     private String resolve(String text) {
