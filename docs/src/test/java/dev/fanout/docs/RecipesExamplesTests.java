@@ -1,7 +1,6 @@
 package dev.fanout.docs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,9 +20,13 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.ZonedDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeParseException;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Phaser;
@@ -140,8 +143,10 @@ class RecipesExamplesTests {
     }
 
     @Test
-    void retryAfterMayBeADateOrMissing() {
+    void retryAfterMayBeADateMissingOrMalformed() {
         HttpHeaders headers = new HttpHeaders();
+        assertThat(RateLimitedGeocoder.retryAfter(headers)).hasSeconds(1);
+        headers.set(HttpHeaders.RETRY_AFTER, "1.5");
         assertThat(RateLimitedGeocoder.retryAfter(headers)).hasSeconds(1);
         headers.set(HttpHeaders.RETRY_AFTER, "Fri, 31 Dec 2100 23:59:59 GMT");
         assertThat(RateLimitedGeocoder.retryAfter(headers)).isGreaterThan(Duration.ofDays(365));
@@ -355,12 +360,14 @@ class RateLimitedGeocoder {
     }
 
     static Duration retryAfter(HttpHeaders headers) {
-        String value = headers.getFirst(HttpHeaders.RETRY_AFTER);
-        if (value == null) {
+        String value = Objects.toString(headers.getFirst(HttpHeaders.RETRY_AFTER), "");
+        if (value.matches("\\d{1,9}")) {
+            return Duration.ofSeconds(Long.parseLong(value));
+        }
+        try {
+            return Duration.between(Instant.now(), ZonedDateTime.parse(value, DateTimeFormatter.RFC_1123_DATE_TIME));
+        } catch (DateTimeParseException missingOrMalformed) {
             return Duration.ofSeconds(1);
         }
-        return value.matches("\\d+")
-                ? Duration.ofSeconds(Long.parseLong(value))
-                : Duration.between(ZonedDateTime.now(UTC), headers.getFirstZonedDateTime(HttpHeaders.RETRY_AFTER));
     }
 }
