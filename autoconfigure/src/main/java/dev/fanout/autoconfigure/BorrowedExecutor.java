@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionHandler;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -38,9 +39,12 @@ final class BorrowedExecutor {
         return executor;
     }
 
+    /** Boot's own executor is not suggested: {@code @Async} methods that fan out could fill it and wait for ever. */
     private static String chooseAnother(ListableBeanFactory beans) {
-        List<String> names =
-                List.of(BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, Executor.class, true, false));
+        List<String> names = Stream.of(
+                        BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, Executor.class, true, false))
+                .filter(name -> !name.equals("applicationTaskExecutor"))
+                .toList();
         return (names.isEmpty() ? "declare an Executor bean of that name" : "name one of the Executor beans " + names)
                 + ", or remove the property to use the starter's own threads.";
     }

@@ -65,6 +65,7 @@ class EngineConfigurationTests {
         assertRefused(
                 Apps.runner()
                         .withBean("pool", ThreadPoolTaskExecutor.class)
+                        .withBean("applicationTaskExecutor", ThreadPoolTaskExecutor.class)
                         .withBean("text", String.class, () -> "")
                         .withPropertyValues("fanout.executor." + property),
                 cause,
