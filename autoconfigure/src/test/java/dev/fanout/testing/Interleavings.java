@@ -48,6 +48,7 @@ public final class Interleavings {
     /** Lincheck makes its own instances, with no arguments. */
     private static Map<String, Supplier<Race>> current;
 
+    private static final Map<String, Integer> runs = new TreeMap<>();
     private static final List<Race> unseen = new ArrayList<>();
 
     static {
@@ -88,10 +89,13 @@ public final class Interleavings {
         Level level = logger.getLevel();
         logger.setLevel(Level.OFF);
         current = races;
+        runs.clear();
         Thread nudger = new Thread(Interleavings::nudge, "nudger");
         nudger.start();
         try {
             options.check(Run.class);
+            // Lincheck passes a race after one run if it takes the set-up for a spin loop.
+            check(races.keySet().stream().allMatch(name -> runs.getOrDefault(name, 0) >= interleavings), "some races were hardly explored: " + runs);
         } finally {
             nudger.interrupt();
             current = null;
@@ -138,7 +142,7 @@ public final class Interleavings {
                 .minimizeFailedScenario(false)
                 // The invariants judge a run; it need not match any sequential one.
                 .verifier(EpsilonVerifier.class)
-                .addGuarantee(forClasses(Run.class.getName())
+                .addGuarantee(forClasses(Run.class.getCanonicalName())
                         .methods("create", "verify")
                         .ignore())
                 .addGuarantee(forClasses(Logger.class.getName()).allMethods().ignore())
@@ -171,6 +175,7 @@ public final class Interleavings {
         }
 
         private Race create(String name) {
+            runs.merge(name, 1, Integer::sum);
             return current.get(name).get();
         }
 
