@@ -171,6 +171,44 @@ class ContextTests {
     }
 
     @Test
+    void aDecoratorsCleanUpDoesNotTakeTheContextOfACallerThatRunsItsOwnSlices() {
+        app.withBean(TaskDecorator.class, Tenant::decorator)
+                .withPropertyValues("fanout.sequential=true")
+                .run(context -> {
+                    Probe probe = context.getBean(Probe.class);
+                    List<Supplier<List<String>>> calls = List.of(
+                            () -> probe.blocking(FOUR, TENANT::get),
+                            () -> probe.stream(FOUR, TENANT::get).toList(),
+                            () -> probe.future(FOUR, TENANT::get).join(),
+                            () -> probe.mono(FOUR, TENANT::get).block(),
+                            () -> probe.flux(FOUR, TENANT::get).collectList().block());
+                    TENANT.set("acme");
+                    for (Supplier<List<String>> call : calls) {
+                        assertThat(call.get()).containsOnly("acme");
+                        assertThat(TENANT.get())
+                                .as("after call %d", calls.indexOf(call))
+                                .isEqualTo("acme");
+                    }
+                });
+    }
+
+    @Test
+    void aDecoratorsCleanUpDoesNotTakeTheContextOfAnotherThreadThatReadsASeries() {
+        app.withBean(TaskDecorator.class, Tenant::decorator).run(context -> {
+            TENANT.set("acme");
+            Stream<String> seen = context.getBean(FanOut.class).series().stream(FOUR, item -> TENANT.get());
+            CompletableFuture<String> readers = CompletableFuture.supplyAsync(
+                    () -> {
+                        TENANT.set("reader");
+                        assertThat(seen).containsOnly("acme");
+                        return TENANT.get();
+                    },
+                    task -> new Thread(task).start());
+            assertThat(readers.join()).isEqualTo("reader");
+        });
+    }
+
+    @Test
     void aLocaleThatIsReadFromTheRequestIsReadAtTheCall() {
         app.run(context -> {
             Thread caller = Thread.currentThread();

@@ -95,7 +95,9 @@ public final class Interleavings {
         try {
             options.check(Run.class);
             // Lincheck passes a race after one run if it takes the set-up for a spin loop.
-            check(races.keySet().stream().allMatch(name -> runs.getOrDefault(name, 0) >= interleavings), "some races were hardly explored: " + runs);
+            check(
+                    races.keySet().stream().allMatch(name -> runs.getOrDefault(name, 0) >= interleavings),
+                    "some races were hardly explored: " + runs);
         } finally {
             nudger.interrupt();
             current = null;

@@ -86,7 +86,7 @@ final class Call implements RunningCall, Turn.Owner {
         this.job = job;
         this.placement = placement;
         this.lineage = origin.lineage();
-        this.context = origin.context();
+        this.context = origin.contextFor(placement);
         this.limit = limit;
         this.streaming = streaming;
         this.paced = streaming || job.input() instanceof LazyInput;

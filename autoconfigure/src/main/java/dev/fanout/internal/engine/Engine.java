@@ -58,14 +58,15 @@ public final class Engine {
     public Stream<@Nullable Object> stream(Job job) {
         Origin origin = new Origin(capture(job, true), Lineage.current());
         boolean calledInTransaction = surroundings.inTransaction();
-        Thread callingThread = Thread.currentThread();
         return ResultStream.of(this, () -> {
             // Whoever reads the stream is the one who blocks on it.
             Lineage lineage = Lane.current() == null ? origin.lineage() : Lineage.current();
-            Placement placement =
-                    placer.placeBlocking(job, lineage, calledInTransaction || surroundings.inTransaction());
-            boolean inPlace = !placement.onExecutor() && Thread.currentThread() == callingThread;
-            return newCall(job, new Origin(inPlace ? CallContext.NONE : origin.context(), lineage), placement, true);
+            boolean inTransaction = calledInTransaction || surroundings.inTransaction();
+            // On another reader's thread, a decorator's clean-up would take that reader's own context away.
+            Placement placement = inTransaction || Thread.currentThread() == origin.thread()
+                    ? placer.placeBlocking(job, lineage, inTransaction)
+                    : Placement.EXECUTOR;
+            return newCall(job, origin.within(lineage), placement, true);
         });
     }
 

@@ -59,9 +59,7 @@ public final class ReactiveCalls {
     /** A nested publisher may be made and subscribed to on any thread, so its lineage travels in the context. */
     private static Origin within(Origin origin, ContextView context) {
         Lineage inherited = context.getOrDefault(Lineage.class, null);
-        return inherited != null && inherited.level() >= origin.lineage().level()
-                ? new Origin(origin.context(), inherited)
-                : origin;
+        return inherited != null && inherited.level() >= origin.lineage().level() ? origin.within(inherited) : origin;
     }
 
     private static Job subscribing(Job job, ContextView context) {
