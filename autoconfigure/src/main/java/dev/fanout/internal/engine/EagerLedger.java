@@ -42,8 +42,8 @@ final class EagerLedger implements Ledger {
     }
 
     @Override
-    public @Nullable Object[] drain() {
-        return page.drain();
+    public @Nullable Object join(Joiner joiner) {
+        return page.join(joiner);
     }
 
     /** The outcomes are made as they are read, so that a timeout on a large input is still thrown on time. */

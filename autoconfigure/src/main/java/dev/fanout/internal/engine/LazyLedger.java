@@ -99,7 +99,11 @@ final class LazyLedger implements Ledger {
     }
 
     @Override
-    public synchronized @Nullable Object[] drain() {
+    public @Nullable Object join(Joiner joiner) {
+        return joiner.join(drain());
+    }
+
+    private synchronized @Nullable Object[] drain() {
         List<@Nullable Object> results = new ArrayList<>(all.size());
         for (Page page : all) {
             Collections.addAll(results, page.drain());

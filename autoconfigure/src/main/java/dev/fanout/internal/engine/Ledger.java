@@ -19,9 +19,9 @@ interface Ledger {
     /** Visits at least the slices that have no outcome yet. */
     void forEachOpen(LongConsumer action);
 
-    /** Returns the results that were kept, in input order. No report can be made afterwards. */
+    /** Joins the results of a call whose slices have all run. No report can be made afterwards. */
     @Nullable
-    Object[] drain();
+    Object join(Joiner joiner);
 
     FanOutReport report(Joiner joiner);
 

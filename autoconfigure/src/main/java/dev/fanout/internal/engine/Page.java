@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import dev.fanout.Outcome;
 import dev.fanout.internal.slice.Joiner;
+import dev.fanout.internal.slice.Several;
 import dev.fanout.internal.slice.Slices;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -28,8 +29,8 @@ final class Page {
     private final long firstIndex;
     private final @Nullable Object[] cells;
 
-    /** Spares {@link #drain} a cache miss on every result. Published by the write to the cell. */
-    private boolean anyUnsuccessful;
+    /** Whether any cell holds other than a plain value. Published by the write to that cell. */
+    private boolean irregular;
 
     Page(Slices slices, long firstSlice, long firstIndex) {
         this.slices = slices;
@@ -71,8 +72,8 @@ final class Page {
     }
 
     boolean record(long slice, Object cell) {
-        if (cell instanceof Unsuccessful) {
-            anyUnsuccessful = true;
+        if (!irregular && (cell == NULL || cell instanceof Several || cell instanceof Unsuccessful)) {
+            irregular = true;
         }
         return CELL.compareAndSet(cells, offset(slice), null, cell);
     }
@@ -87,13 +88,19 @@ final class Page {
         CELL.setRelease(cells, offset(slice), NULL);
     }
 
+    /** Joins the results of a page whose slices have all run. The page is spent afterwards. */
+    @Nullable
+    Object join(Joiner joiner) {
+        return irregular ? joiner.join(drain()) : joiner.joinBare(cells);
+    }
+
     /** Returns the successful results, in the cells' own array if all succeeded. The page is spent afterwards. */
     @Nullable
     Object[] drain() {
         int kept = 0;
         for (int i = 0; i < cells.length; i++) {
             Object cell = cells[i];
-            if (cell != null && !(anyUnsuccessful && cell instanceof Unsuccessful)) {
+            if (cell != null && !(cell instanceof Unsuccessful)) {
                 if (cell == NULL || kept != i) {
                     cells[kept] = valueOf(cell);
                 }

@@ -149,7 +149,7 @@ final class Verdict {
             throw failure;
         }
         return switch (job.goal()) {
-            case RESULTS -> job.joiner().join(ledger.drain());
+            case RESULTS -> ledger.join(job.joiner());
             case FIRST_SUCCESS -> winner();
             case REPORT -> report;
         };

@@ -122,7 +122,7 @@ final class DefaultPlan implements SeriesPlan {
         if (size < 1) {
             throw new IllegalArgumentException("The batch size must be at least 1, but was " + size);
         }
-        return run(Operation.MAP_BATCHES, input(items, size, Packer.LIST), bodyOf(task), Concatenation.LIST);
+        return run(Operation.MAP_BATCHES, input(items, size, Packer.ANY_LIST), bodyOf(task), Concatenation.LIST);
     }
 
     @Override

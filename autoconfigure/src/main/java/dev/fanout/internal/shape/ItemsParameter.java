@@ -32,9 +32,10 @@ final class ItemsParameter {
         this.type = declared.toClass();
         if (type == Stream.class) {
             this.fixedPacker = (items, from, to) -> Arrays.stream(items, from, to);
+        } else if (type.isAssignableFrom(List.class)) {
+            this.fixedPacker = Packer.ANY_LIST;
         } else if (Containers.isSequence(type)) {
-            this.fixedPacker =
-                    type.isAssignableFrom(ArrayList.class) ? Packer.LIST : packing(Containers.sequences(type));
+            this.fixedPacker = type == ArrayList.class ? Packer.LIST : packing(Containers.sequences(type));
         } else {
             this.fixedPacker = null;
         }

@@ -67,16 +67,15 @@ public final class Concatenation implements Joiner {
     @Override
     public Object join(@Nullable Object[] kept) {
         long total = 0;
-        boolean bare = true;
         for (Object value : kept) {
-            if (value instanceof Several several) {
-                total += several.size();
-                bare = false;
-            } else {
-                total++;
-            }
+            total += value instanceof Several several ? several.size() : 1;
         }
-        return wholeResult.apply(bare ? kept : flatten(kept, Math.toIntExact(total)));
+        return wholeResult.apply(flatten(kept, Math.toIntExact(total)));
+    }
+
+    @Override
+    public Object joinBare(@Nullable Object[] kept) {
+        return wholeResult.apply(kept);
     }
 
     private static @Nullable Object[] flatten(@Nullable Object[] kept, int total) {

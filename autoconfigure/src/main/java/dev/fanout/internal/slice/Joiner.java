@@ -42,4 +42,9 @@ public interface Joiner {
     /** Joins what was kept for the slices that succeeded, in input order. It may reuse the array. */
     @Nullable
     Object join(@Nullable Object[] kept);
+
+    /** As {@link #join}, where none of the values is a {@link Several}. Looking would cost a cache miss for each. */
+    default @Nullable Object joinBare(@Nullable Object[] kept) {
+        return join(kept);
+    }
 }

@@ -20,6 +20,9 @@ public interface Packer {
         return list;
     };
 
+    /** As {@link #LIST}, for a parameter that takes any list. */
+    Packer ANY_LIST = (items, from, to) -> to - from == 1 ? new OneItemList(items[from]) : LIST.pack(items, from, to);
+
     @Nullable
     Object pack(@Nullable Object[] items, int from, int to);
 }
