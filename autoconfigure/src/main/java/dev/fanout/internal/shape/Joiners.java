@@ -9,8 +9,8 @@ import java.lang.reflect.Method;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -51,12 +51,12 @@ public final class Joiners {
             return Concatenation.LIST;
         }
         if (type == Stream.class) {
-            return new Concatenation(elements -> Concatenation.listOf(elements).stream(), Concatenation::listOf);
+            return new Concatenation(List::stream, list -> list);
         }
         if (Containers.isSequence(type)) {
-            Function<@Nullable Object[], Object> sequence = elements -> {
-                Collection<@Nullable Object> joined = Containers.sequences(type).apply(elements.length);
-                Collections.addAll(joined, elements);
+            Function<List<@Nullable Object>, Object> sequence = elements -> {
+                Collection<@Nullable Object> joined = Containers.sequences(type).apply(elements.size());
+                joined.addAll(elements);
                 return joined;
             };
             return new Concatenation(sequence, sequence);

@@ -14,14 +14,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Concatenation implements Joiner {
 
-    public static final Concatenation LIST = new Concatenation(Concatenation::listOf, Concatenation::listOf);
+    public static final Concatenation LIST = new Concatenation(list -> list, list -> list);
 
-    private final Function<@Nullable Object[], Object> wholeResult;
-    private final Function<@Nullable Object[], Object> sliceResult;
+    private final Function<List<@Nullable Object>, Object> wholeResult;
+    private final Function<List<@Nullable Object>, Object> sliceResult;
 
-    /** The functions put elements in the container of the call's result, and of a result in a report. */
+    /** The functions turn a fresh list into the container of the call's result, and of a result in a report. */
     public Concatenation(
-            Function<@Nullable Object[], Object> wholeResult, Function<@Nullable Object[], Object> sliceResult) {
+            Function<List<@Nullable Object>, Object> wholeResult,
+            Function<List<@Nullable Object>, Object> sliceResult) {
         this.wholeResult = wholeResult;
         this.sliceResult = sliceResult;
     }
@@ -61,7 +62,8 @@ public final class Concatenation implements Joiner {
         if (kept == null || kept == Several.NULL) {
             return null;
         }
-        return sliceResult.apply(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept});
+        return sliceResult.apply(
+                listOf(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept}));
     }
 
     @Override
@@ -75,18 +77,16 @@ public final class Concatenation implements Joiner {
 
     @Override
     public Object joinBare(@Nullable Object[] kept) {
-        return wholeResult.apply(kept);
+        return wholeResult.apply(listOf(kept));
     }
 
-    private static @Nullable Object[] flatten(@Nullable Object[] kept, int total) {
-        @Nullable Object[] elements = new Object[total];
-        int filled = 0;
+    private static List<@Nullable Object> flatten(@Nullable Object[] kept, int total) {
+        List<@Nullable Object> elements = new ArrayList<>(total);
         for (Object value : kept) {
             if (value instanceof Several several) {
-                System.arraycopy(several.elements, 0, elements, filled, several.size());
-                filled += several.size();
+                elements.addAll(several.asCollection());
             } else {
-                elements[filled++] = value;
+                elements.add(value);
             }
         }
         return elements;
