@@ -45,6 +45,13 @@ class SliceListTests {
     }
 
     @Test
+    void aChangeSaysWhatItDid() {
+        assertThat(sliceOf("m").set(0, "a")).isEqualTo("m");
+        assertThat(sliceOf("m").addAll(List.of("a"))).isTrue();
+        assertThat(sliceOf("m").addAll(List.of())).isFalse();
+    }
+
+    @Test
     void itRefusesWhatAnArrayListRefuses() {
         assertThatThrownBy(() -> sliceOf("m").get(1)).isInstanceOf(IndexOutOfBoundsException.class);
         List<String> slice = sliceOf("m");
