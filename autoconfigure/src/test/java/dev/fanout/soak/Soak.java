@@ -189,10 +189,10 @@ final class Soak {
         }
     }
 
-    /** Nested calls are left out of the shared count, as a slice lends them its permit while it waits. */
+    /** A slice that nests has lent its permit, perhaps to a slice that it then walked away from, so it is not counted. */
     private Long finish(Item item) {
         Trial trial = item.trial();
-        boolean counted = trial.shared;
+        boolean counted = trial.shared && trial.fateOf(item) != Trial.Fate.NEST;
         if (counted) {
             sharedPeak.enter();
         }
