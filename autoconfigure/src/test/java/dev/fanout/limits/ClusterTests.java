@@ -191,6 +191,8 @@ class ClusterTests {
     void runningSlicesGetTheirPermitsBackWhenRedisLosesThem() {
         try (Instance holder = new Instance(client, "a.concurrency=2");
                 Instance waiter = new Instance(client, "a.concurrency=2")) {
+            // An instance that has never reached Redis cannot tell an emptied one from a new one.
+            waiter.downstream.parallel(upTo(1), item -> {});
             HeldSlices work = new HeldSlices();
             CompletableFuture<?> held = inBackground(() -> holder.downstream.parallel(upTo(2), work));
             work.awaitStarted(2);
@@ -209,6 +211,22 @@ class ClusterTests {
             held.join();
             waiting.join();
             assertThat(work.peak.most()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void aPauseThatNobodyAnnouncedHoldsBackAPermitThatIsFetchedDuringIt() {
+        try (Instance app = new Instance(client, "a.concurrency=2")) {
+            app.downstream.parallel(upTo(1), item -> {});
+            eventually(() -> assertThat(client.getScoredSortedSet("fanout:{a}:permits:timeout")
+                            .size())
+                    .isZero());
+            client.getBucket("fanout:{a}:pause").set("", Duration.ofSeconds(1));
+
+            app.downstream.parallel(
+                    upTo(1),
+                    item -> assertThat(client.getBucket("fanout:{a}:pause").remainTimeToLive())
+                            .isLessThan(100));
         }
     }
 

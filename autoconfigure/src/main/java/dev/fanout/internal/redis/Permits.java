@@ -7,6 +7,8 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +60,10 @@ final class Permits {
         }
     }
 
+    private record Fetched(List<String> ids, boolean mayBePaused) {}
+
+    private final SharedSettings settings;
+    private final Contact contact;
     private final RPermitExpirableSemaphore semaphore;
     private final long leaseMillis;
     private final long renewalAge;
@@ -78,8 +84,10 @@ final class Permits {
     private long freed;
     private long retryAt = System.nanoTime();
 
-    Permits(RPermitExpirableSemaphore semaphore, Duration lease, Link link, Notices notices) {
-        this.semaphore = semaphore;
+    Permits(SharedSettings settings, Contact contact, Duration lease, Link link, Notices notices) {
+        this.settings = settings;
+        this.contact = contact;
+        this.semaphore = settings.semaphore;
         this.leaseMillis = lease.toMillis();
         this.renewalAge = lease.toNanos() / 3;
         this.link = link;
@@ -202,9 +210,13 @@ final class Permits {
         long freedBefore = freed;
         fetching++;
         link.send(
-                () -> semaphore.tryAcquireAsync(1, 0, leaseMillis, TimeUnit.MILLISECONDS),
-                ids -> {
+                this::acquire,
+                fetched -> {
+                    List<String> ids = fetched.ids();
                     fetching--;
+                    if (fetched.mayBePaused()) {
+                        contact.doubt();
+                    }
                     if (ids.isEmpty()) {
                         appetite = 1;
                         retryAt = freed == freedBefore ? System.nanoTime() + POLL : retryAt;
@@ -216,6 +228,15 @@ final class Permits {
                     }
                 },
                 () -> fetching--);
+    }
+
+    /** The permit may come from a semaphore that was just restored, and whose pause this instance has not heard of. */
+    private CompletionStage<Fetched> acquire() {
+        return semaphore
+                .tryAcquireAsync(1, 0, leaseMillis, TimeUnit.MILLISECONDS)
+                .thenCompose(ids -> ids.isEmpty()
+                        ? CompletableFuture.completedFuture(new Fetched(ids, false))
+                        : settings.mayBePaused().thenApply(paused -> new Fetched(ids, paused)));
     }
 
     /** Finds a use for a permit that Redis has just vouched for. */

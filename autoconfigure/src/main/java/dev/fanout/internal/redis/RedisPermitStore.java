@@ -64,7 +64,7 @@ public final class RedisPermitStore implements PermitStore {
         this.contact = new Contact(limit);
         this.link = new Link(limit.name(), timer, this::handle, contact::failed);
         this.notices = new Notices(redisson.getTopic(limit.key("notices"), StringCodec.INSTANCE), link);
-        this.permits = new Permits(settings.semaphore, limit.lease(), link, notices);
+        this.permits = new Permits(settings, contact, limit.lease(), link, notices);
         this.starts = rate == null ? null : new Starts(settings.limiter, Window.of(rate), link, notices);
         this.room = new LocalPermitStore(limit.concurrency(), null, timer);
         this.pace = new LocalPermitStore(UNBOUNDED, rate, timer);

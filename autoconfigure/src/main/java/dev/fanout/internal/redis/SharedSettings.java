@@ -91,6 +91,11 @@ final class SharedSettings {
                 .thenApply(total -> total > 0 ? total : concurrency);
     }
 
+    /** Takes a failure to ask for a yes, as that only leads to an exchange. */
+    CompletionStage<Boolean> mayBePaused() {
+        return pause(0).handle((millis, failure) -> failure != null || millis > 0);
+    }
+
     /** Returns what is left of the pause after making it at least that long. */
     private CompletionStage<Long> pause(long millis) {
         String key = limit.key("pause");
