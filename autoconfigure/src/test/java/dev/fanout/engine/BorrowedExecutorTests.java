@@ -97,6 +97,39 @@ class BorrowedExecutorTests {
         });
     }
 
+    @Test
+    void aCallWaitsForAWorkerThatIsStillLeavingTheCallBefore() {
+        CountDownLatch refused = new CountDownLatch(1);
+        ThreadPoolExecutor single =
+                new ThreadPoolExecutor(1, 1, 1, TimeUnit.MINUTES, new SynchronousQueue<>(), (task, pool) -> {
+                    refused.countDown();
+                    throw new RejectedExecutionException();
+                });
+        in(borrowing(single), (fanOut, engine) -> {
+            CountDownLatch attached = new CountDownLatch(1);
+            CountDownLatch leaving = new CountDownLatch(1);
+            CompletableFuture<?> before = fanOut.series()
+                    .mapAsync(upTo(1), item -> {
+                        await(attached);
+                        return CompletableFuture.completedFuture(item);
+                    })
+                    .thenRun(() -> {
+                        leaving.countDown();
+                        await(release);
+                    });
+            attached.countDown();
+            await(leaving);
+
+            CompletableFuture<List<Integer>> next =
+                    fanOut.series().mapAsync(upTo(2), CompletableFuture::completedFuture);
+            await(refused);
+            release.countDown();
+
+            assertThat(next.join()).isEqualTo(upTo(2));
+            before.join();
+        });
+    }
+
     @ParameterizedTest
     @EnumSource
     void nestedCallsFinishThoughThePoolIsFullOfTheirParents(Pool pool) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -41,6 +42,10 @@ final class Dispatcher {
     /** Most recently idle first, so that spare threads time out. */
     @GuardedBy("this")
     private final Deque<Worker> idle = new ArrayDeque<>();
+
+    /** The call of each busy worker. Kept for a borrowed executor alone, whose refusals they may be the cause of. */
+    @GuardedBy("this")
+    private final List<Call> onBorrowedThreads = new ArrayList<>();
 
     @GuardedBy("this")
     private int searching;
@@ -203,11 +208,16 @@ final class Dispatcher {
         stranded.forEach(seat -> seat.call.refuse(borrowed ? Threads.NONE_LENT : Threads.NONE_CREATED, refusal));
     }
 
-    /** A call that gave its thread up can wait for a busy worker, unless that worker may be waiting for it. */
+    /**
+     * A call that gave its thread up can wait for a busy worker, unless that worker may be waiting for it. Any call can
+     * wait for a worker that is on its way back from one that is over.
+     */
     @GuardedBy("this")
     private boolean expectsThread(Seat seat) {
         boolean nested = seat.call.lineage.level() > 0;
-        return seat.call.running() > 0 || (nested ? isFull() : seat.served && busy > 0);
+        return seat.call.running() > 0
+                || (nested ? isFull() : seat.served && busy > 0)
+                || onBorrowedThreads.stream().anyMatch(call -> call.isOver() && call.running() == 0);
     }
 
     int fewestRunningAmongStarved() {
@@ -258,6 +268,7 @@ final class Dispatcher {
                 synchronized (Dispatcher.this) {
                     if (seat != null) {
                         busy--;
+                        onBorrowedThreads.remove(seat.call);
                         searching++;
                         requeue(seat);
                     }
@@ -266,6 +277,9 @@ final class Dispatcher {
                         lane = admit(seat);
                     }
                     if (lane != null) {
+                        if (borrowed) {
+                            onBorrowedThreads.add(Objects.requireNonNull(seat).call);
+                        }
                         busy++;
                         searching--;
                     }
