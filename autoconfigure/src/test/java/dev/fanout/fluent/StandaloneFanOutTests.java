@@ -14,17 +14,17 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.slf4j.MDC;
 
 class StandaloneFanOutTests extends Operations {
 
-    private static final StandaloneFanOut shared =
+    private final StandaloneFanOut shared =
             StandaloneFanOut.builder().sharedLimit("two", 2).build();
 
-    @AfterAll
-    static void close() {
+    @AfterEach
+    void close() {
         shared.close();
     }
 
