@@ -1,7 +1,5 @@
 package dev.fanout.internal.shape;
 
-import dev.fanout.FanOutException;
-import dev.fanout.Merger;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Joiner;
 import java.lang.reflect.Array;
@@ -12,7 +10,6 @@ import java.util.Collection;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
@@ -21,9 +18,8 @@ import java.util.stream.BaseStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.util.ClassUtils;
 
-/** Chooses how a method's results are joined. */
+/** Joins the result types that need no merger. */
 public final class Joiners {
 
     private Joiners() {}
@@ -42,7 +38,7 @@ public final class Joiners {
         return joiner;
     }
 
-    private static @Nullable Joiner byType(ResultShape result, Object method) {
+    static @Nullable Joiner byType(ResultShape result, Object method) {
         Class<?> type = result.value().toClass();
         if (result.isVoid()) {
             return Joiner.NOTHING;
@@ -88,71 +84,6 @@ public final class Joiners {
         return Iterable.class.isAssignableFrom(type) || type == Object.class
                 ? "a List"
                 : "List<" + Types.shortName(value) + ">";
-    }
-
-    /** Returns a joiner that folds the results with {@code merger}, whose class says what it merges. */
-    @SuppressWarnings("unchecked")
-    public static Joiner merging(ResultShape result, Merger<?> merger, Object method) {
-        checkFits(result, ClassUtils.getUserClass(merger));
-        Merger<Object> fold = (Merger<Object>) merger;
-        return kept -> {
-            Object merged = null;
-            for (Object value : kept) {
-                if (value != null) {
-                    merged = merged == null ? value : checkMerged(fold.merge(merged, value), method);
-                }
-            }
-            return kept.length > 0 ? merged : resultOfNoSlices(result, merger, method);
-        };
-    }
-
-    private static Object checkMerged(@Nullable Object merged, Object method) {
-        if (merged == null) {
-            throw new IllegalStateException("The merger of " + method + " returned null, which would lose the results"
-                    + " so far. Return a value that covers both of its arguments.");
-        }
-        return merged;
-    }
-
-    private static void checkFits(ResultShape result, Class<?> merger) {
-        String value = Types.shortName(result.value());
-        if (result.isVoid() || result.arrival().isStreaming()) {
-            throw new Misuse(
-                    "it names a merger, but returns " + value + ", which has no values to merge", "remove the merger");
-        }
-        Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
-        ResolvableType merged = ResolvableType.forClass(Merger.class, merger).getGeneric(0);
-        boolean fits = merger == Merger.Sum.class
-                ? boxed == Integer.class || boxed == Long.class
-                : merged.toClass().isAssignableFrom(boxed) && genericsAgree(merged, result.value());
-        if (!fits) {
-            throw new Misuse(
-                    "its merger " + merger.getSimpleName() + " cannot merge " + value + " values",
-                    "name a Merger<" + (result.value().toClass().isPrimitive() ? boxed.getSimpleName() : value) + ">");
-        }
-    }
-
-    private static boolean genericsAgree(ResolvableType merged, ResolvableType value) {
-        return !merged.hasGenerics()
-                || merged.hasUnresolvableGenerics()
-                || value.hasUnresolvableGenerics()
-                || merged.isAssignableFrom(value);
-    }
-
-    /** Every slice was skipped, so there is nothing to merge. */
-    private static @Nullable Object resultOfNoSlices(ResultShape result, Merger<?> merger, Object method) {
-        Class<?> type = result.value().toClass();
-        if (merger instanceof Merger.Sum) {
-            return type == int.class || type == Integer.class ? (Object) 0 : (Object) 0L;
-        }
-        if (type.isPrimitive()) {
-            throw new FanOutException("No slice of " + method + " succeeded, so it has no " + type + " to return");
-        }
-        Joiner builtIn = byType(result, method);
-        if (builtIn != null) {
-            return builtIn.join(new Object[0]);
-        }
-        return type == Optional.class ? Optional.empty() : null;
     }
 
     /** The declared type of a generic array is erased, so the slices' own type is kept where they agree. */
