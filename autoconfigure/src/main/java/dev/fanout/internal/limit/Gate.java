@@ -6,27 +6,24 @@ import dev.fanout.SharedLimit;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shared limit's queues: one for the store's permits, and one for each permit that nested calls borrow. While
- * calls wait, only the first may take a permit, and it goes to the back for its next one, so calls take turns.
+ * One shared limit, which gives out the store's permits and lends nested calls those of their ancestors. While calls
+ * wait, only the first may take a permit, and it goes to the back for its next one, so calls take turns.
  *
  * <p>A permit is never set aside for a call that has no thread, since every thread may be blocked on nested work that
  * needs that permit. The first in line is only invited, and if it does not come soon, the invitation passes on and the
  * call may jump the queue when it does come.
  */
-@SuppressWarnings("NonAtomicVolatileUpdate") // Volatile counters are written under the lock alone.
-public final class Gate implements SharedLimit, PermitStore.Watcher {
+@SuppressWarnings("NonAtomicVolatileUpdate") // The volatile counter is written under the lock alone.
+public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
 
     private static final long INVITATION_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
@@ -34,13 +31,8 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     private final PermitStore store;
     private final NestingOrder order;
     private final ScheduledExecutorService timer;
-
-    /** By what their calls wait for: this gate or a lender's permit. None is empty. */
-    @GuardedBy("this")
-    private final Map<Object, Set<Turn>> queues = new HashMap<>();
-
-    @GuardedBy("this")
-    private int queued;
+    private final LongSupplier clock;
+    private final Queues queues = new Queues();
 
     @GuardedBy("this")
     private int inFlight;
@@ -48,17 +40,15 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     @GuardedBy("this")
     private boolean watchingInvitations;
 
-    /** Null when nobody is queued, the turn when one is, and this gate when several are. */
-    private volatile @Nullable Object waiter;
-
     /** How many calls missed an invitation and have not come since. */
     private volatile int owed;
 
-    Gate(String name, PermitStore store, NestingOrder order, ScheduledExecutorService timer) {
+    Gate(String name, PermitStore store, NestingOrder order, ScheduledExecutorService timer, LongSupplier clock) {
         this.name = name;
         this.store = store;
         this.order = order;
         this.timer = timer;
+        this.clock = clock;
     }
 
     public String name() {
@@ -72,7 +62,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
      */
     public Turn join(@Nullable Permit ancestor, Turn.Owner owner) {
         Turn turn = new Turn(this, ancestor, owner);
-        String conflict = ancestor == null ? null : order.enter(turn, sourceFor(turn));
+        String conflict = ancestor == null ? null : order.enter(turn, supplyFor(turn));
         if (conflict != null) {
             throw new FanOutException("A call was refused because " + conflict);
         }
@@ -89,15 +79,15 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
                 return null;
             }
             wasBlocked = turn.blocked;
-            Object source = sourceFor(turn);
-            permit = mayTake(turn, source) ? take(turn, source) : null;
+            Supply supply = supplyFor(turn);
+            permit = turn.owed || queues.isNext(turn, supply) ? take(turn, supply) : null;
             setOwed(turn, false);
             if (permit == null) {
-                enqueue(turn, source);
+                queues.add(turn, supply, clock.getAsLong());
                 // A call that outlives its lender comes to wait for something else than it did when it joined.
-                conflict = turn.ancestor == null ? null : order.enter(turn, source);
+                conflict = turn.ancestor == null ? null : order.enter(turn, supply);
             } else {
-                dequeue(turn);
+                queues.remove(turn);
             }
         }
         if (conflict != null) {
@@ -110,7 +100,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     }
 
     /** Returns the permit of the nearest running ancestor on this limit, or else this gate. */
-    private Object sourceFor(Turn turn) {
+    private Supply supplyFor(Turn turn) {
         Permit permit = turn.ancestor;
         while (permit != null && (permit.turn.gate != this || permit.finished)) {
             permit = permit.outer();
@@ -119,14 +109,8 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     }
 
     @GuardedBy("this")
-    private boolean mayTake(Turn turn, Object source) {
-        Set<Turn> queue = waiter == null ? null : queues.get(source);
-        return queue == null || turn.owed || first(queue) == turn;
-    }
-
-    @GuardedBy("this")
-    private @Nullable Permit take(Turn turn, Object source) {
-        Permit lender = source instanceof Permit permit ? permit : null;
+    private @Nullable Permit take(Turn turn, Supply supply) {
+        Permit lender = supply instanceof Permit permit ? permit : null;
         PermitStore.Lease lease = lender != null && lender.lent ? null : store.tryAcquire(lender != null);
         if (lease == null) {
             return null;
@@ -148,8 +132,8 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     }
 
     boolean allowsReuse(Turn turn) {
-        Object waiting = waiter;
-        return (waiting == null || waiting == turn) && store.allowsReuse();
+        int others = queues.size() - (turn.queuedFor == null ? 0 : 1);
+        return others == 0 && store.allowsReuse();
     }
 
     void release(Permit permit) {
@@ -171,7 +155,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
         synchronized (this) {
             turn.left = true;
             setOwed(turn, false);
-            dequeue(turn);
+            queues.remove(turn);
         }
         if (turn.ancestor != null) {
             order.exit(turn);
@@ -181,13 +165,13 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
 
     @Override
     public boolean hasWaiters() {
-        return waiter != null || owed > 0;
+        return queues.size() > 0 || owed > 0;
     }
 
     @Override
     public void changed() {
         boolean again = true;
-        while (again && waiter != null) {
+        while (again && queues.size() > 0) {
             again = false;
             for (Turn turn : invite()) {
                 if (!turn.owner.wake()) {
@@ -201,30 +185,26 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     /** Returns the calls to wake, longest waiting first, as they may all be after one start under the rate. */
     private synchronized List<Turn> invite() {
         List<Turn> invited = new ArrayList<>();
-        List<Turn> misplaced = new ArrayList<>();
-        queues.forEach((source, queue) -> {
-            Turn first = first(queue);
-            if (source instanceof Permit lender && (lender.finished || !isBounded())) {
-                misplaced.addAll(queue);
-            } else if (first.blocked && isReady(source)) {
+        for (Turn first : queues.heads()) {
+            Supply supply = Objects.requireNonNull(first.queuedFor);
+            if (supply instanceof Permit lender && (lender.finished || !isBounded())) {
+                // There is nothing to borrow any more, so all of them must ask anew.
+                List<Turn> misplaced = queues.waitingFor(lender);
+                misplaced.forEach(queues::remove);
+                invited.addAll(misplaced);
+            } else if (first.blocked && isReady(supply)) {
                 first.blocked = false;
-                first.invitedAt = System.nanoTime();
+                first.invitedAt = clock.getAsLong();
                 invited.add(first);
+                watchInvitations();
             }
-        });
-        if (!invited.isEmpty()) {
-            watchInvitations();
-        }
-        for (Turn turn : misplaced) {
-            dequeue(turn);
-            invited.add(turn);
         }
         invited.sort(Comparator.comparingLong(turn -> turn.waitingSince));
         return invited;
     }
 
-    private boolean isReady(Object source) {
-        return source instanceof Permit lender ? !lender.lent && store.isReady(true) : store.isReady(false);
+    private boolean isReady(Supply supply) {
+        return supply instanceof Permit lender ? !lender.lent && store.isReady(true) : store.isReady(false);
     }
 
     @GuardedBy("this")
@@ -238,13 +218,13 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     private void expireInvitations() {
         synchronized (this) {
             watchingInvitations = false;
-            long now = System.nanoTime();
-            for (Turn first : queues.values().stream().map(Gate::first).toList()) {
+            long now = clock.getAsLong();
+            for (Turn first : queues.heads()) {
                 if (!first.blocked && now - first.invitedAt < INVITATION_NANOS) {
                     watchInvitations();
                 } else if (!first.blocked) {
                     setOwed(first, true);
-                    dequeue(first);
+                    queues.remove(first);
                 }
             }
         }
@@ -254,7 +234,7 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     /** A turn that is blocked again has queued anew since its invitation, and keeps that place. */
     private synchronized void passOver(Turn turn) {
         if (!turn.blocked) {
-            dequeue(turn);
+            queues.remove(turn);
         }
     }
 
@@ -262,9 +242,8 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     public void unavailable(Duration patience, Throwable cause) {
         List<Turn> overdue;
         synchronized (this) {
-            long now = System.nanoTime();
-            overdue = queues.values().stream()
-                    .flatMap(Set::stream)
+            long now = clock.getAsLong();
+            overdue = queues.all()
                     .filter(turn -> now - turn.waitingSince >= patience.toNanos())
                     .toList();
         }
@@ -288,45 +267,11 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     }
 
     @GuardedBy("this")
-    private void enqueue(Turn turn, Object source) {
-        if (turn.queuedFor != source) {
-            dequeue(turn);
-            queues.computeIfAbsent(source, key -> new LinkedHashSet<>()).add(turn);
-            turn.queuedFor = source;
-            turn.waitingSince = System.nanoTime();
-            waiter = ++queued == 1 ? turn : this;
-        }
-        turn.blocked = true;
-    }
-
-    @GuardedBy("this")
-    private void dequeue(Turn turn) {
-        Object source = turn.queuedFor;
-        if (source == null) {
-            return;
-        }
-        turn.queuedFor = null;
-        turn.blocked = false;
-        Set<Turn> queue = Objects.requireNonNull(queues.get(source));
-        queue.remove(turn);
-        if (queue.isEmpty()) {
-            queues.remove(source);
-        }
-        if (--queued < 2) {
-            waiter = queued == 0 ? null : first(queues.values().iterator().next());
-        }
-    }
-
-    @GuardedBy("this")
     private void setOwed(Turn turn, boolean isOwed) {
         if (turn.owed != isOwed) {
             turn.owed = isOwed;
             owed += isOwed ? 1 : -1;
         }
-    }
-
-    private static Turn first(Set<Turn> queue) {
-        return queue.iterator().next();
     }
 
     @Override
@@ -350,8 +295,8 @@ public final class Gate implements SharedLimit, PermitStore.Watcher {
     }
 
     @Override
-    public synchronized int waiting() {
-        return queued;
+    public int waiting() {
+        return queues.size();
     }
 
     @Override

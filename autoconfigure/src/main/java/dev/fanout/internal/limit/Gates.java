@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
 
 /** The shared limits of one application, by name. */
 public final class Gates implements SharedLimits {
@@ -13,9 +14,13 @@ public final class Gates implements SharedLimits {
     private final Map<String, Gate> gates = new ConcurrentSkipListMap<>();
 
     public Gates(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer) {
-        NestingOrder order = new NestingOrder(gates);
+        this(stores, timer, System::nanoTime);
+    }
+
+    Gates(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer, LongSupplier clock) {
+        NestingOrder order = new NestingOrder(gates, clock);
         stores.forEach((name, store) -> {
-            Gate gate = new Gate(name, store, order, timer);
+            Gate gate = new Gate(name, store, order, timer, clock);
             store.watch(gate);
             gates.put(name, gate);
         });

@@ -9,19 +9,20 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Which limits are being waited for from inside which, among the calls running now. A cycle could deadlock, so the
- * call that would close it is refused. A borrower waits for its lender's permit rather than for the gate, so a node is
- * either of the two. This lock is taken after a gate's.
+ * call that would close it is refused. A borrower waits for its lender's permit rather than for the gate, so the
+ * nodes are {@link Supply supplies}. This lock is taken after a gate's.
  */
 final class NestingOrder {
 
     /** The slice with {@code holder} may be waiting for {@code turn}, until either ends. */
-    private record Edge(Permit holder, Turn turn, Object wanted) {
+    private record Edge(Permit holder, Turn turn, Supply wanted) {
 
-        Object held() {
+        Supply held() {
             return holder.lender == null ? holder.turn.gate : holder.lender;
         }
 
@@ -48,23 +49,25 @@ final class NestingOrder {
     private static final long REMEMBER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final Map<String, Gate> gates;
+    private final LongSupplier clock;
 
     @GuardedBy("this")
-    private final Map<Object, Map<Object, Set<Edge>>> byHeldAndWanted = new HashMap<>();
+    private final Map<Supply, Map<Supply, Set<Edge>>> byHeldAndWanted = new HashMap<>();
 
     @GuardedBy("this")
     private final Map<Turn, List<Edge>> byTurn = new HashMap<>();
 
     /** When another instance last said that it wants one gate from inside another, by the outer one. */
     @GuardedBy("this")
-    private final Map<Object, Map<Gate, Long>> heardAt = new HashMap<>();
+    private final Map<Supply, Map<Gate, Long>> heardAt = new HashMap<>();
 
-    NestingOrder(Map<String, Gate> gates) {
+    NestingOrder(Map<String, Gate> gates, LongSupplier clock) {
         this.gates = gates;
+        this.clock = clock;
     }
 
     /** Notes that a nested call now gets its permits from {@code wanted}, or returns why it must not. */
-    synchronized @Nullable String enter(Turn turn, Object wanted) {
+    synchronized @Nullable String enter(Turn turn, Supply wanted) {
         exit(turn);
         List<Edge> edges = new ArrayList<>();
         for (Permit holder = turn.ancestor; holder != null && holder != wanted; holder = holder.outer()) {
@@ -102,7 +105,7 @@ final class NestingOrder {
         for (String name : outerLimits) {
             Gate outer = gates.get(name);
             if (outer != null && outer.isClustered()) {
-                heardAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, System.nanoTime());
+                heardAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, clock.getAsLong());
             }
         }
         Map<Turn, String> refusals = new HashMap<>();
@@ -115,13 +118,13 @@ final class NestingOrder {
         return refusals;
     }
 
-    private static boolean closesCycle(Edge edge, Function<Object, List<Object>> wantedFrom) {
+    private static boolean closesCycle(Edge edge, Function<Supply, List<Supply>> wantedFrom) {
         return reaches(edge.wanted(), edge.held(), wantedFrom, new HashSet<>());
     }
 
     private static boolean reaches(
-            Object from, Object to, Function<Object, List<Object>> wantedFrom, Set<Object> seen) {
-        for (Object next : wantedFrom.apply(from)) {
+            Supply from, Supply to, Function<Supply, List<Supply>> wantedFrom, Set<Supply> seen) {
+        for (Supply next : wantedFrom.apply(from)) {
             if (next == to || (seen.add(next) && reaches(next, to, wantedFrom, seen))) {
                 return true;
             }
@@ -129,8 +132,8 @@ final class NestingOrder {
         return false;
     }
 
-    private synchronized List<Object> wantedHere(Object held) {
-        List<Object> nodes = new ArrayList<>();
+    private synchronized List<Supply> wantedHere(Supply held) {
+        List<Supply> nodes = new ArrayList<>();
         byHeldAndWanted.getOrDefault(held, Map.of()).forEach((wanted, edges) -> {
             if (edges.stream().anyMatch(Edge::isLive)) {
                 nodes.add(wanted);
@@ -139,10 +142,10 @@ final class NestingOrder {
         return nodes;
     }
 
-    private synchronized List<Object> wantedAnywhere(Object held) {
-        List<Object> nodes = wantedHere(held);
+    private synchronized List<Supply> wantedAnywhere(Supply held) {
+        List<Supply> nodes = wantedHere(held);
         heardAt.getOrDefault(held, Map.of()).forEach((wanted, time) -> {
-            if (System.nanoTime() - time < REMEMBER_NANOS) {
+            if (clock.getAsLong() - time < REMEMBER_NANOS) {
                 nodes.add(wanted);
             }
         });

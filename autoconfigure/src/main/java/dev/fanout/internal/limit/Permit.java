@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A slice's place under a shared limit. It can be lent to one nested slice at a time, and goes back to the store only
  * when its own slice and that borrower have both ended.
  */
-public final class Permit {
+public final class Permit implements Supply {
 
     final Turn turn;
     final PermitStore.Lease lease;

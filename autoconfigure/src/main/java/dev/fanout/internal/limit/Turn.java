@@ -20,14 +20,11 @@ public final class Turn {
 
     // Written under the gate's lock.
     volatile boolean blocked;
+    volatile @Nullable Supply queuedFor;
     boolean owed;
     boolean left;
     long waitingSince;
     long invitedAt;
-
-    /** The gate or the lender whose queue it is in. */
-    @Nullable
-    Object queuedFor;
 
     Turn(Gate gate, @Nullable Permit ancestor, Owner owner) {
         this.gate = gate;
