@@ -6,7 +6,6 @@ import dev.fanout.Outcome;
 import dev.fanout.Progress;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -15,50 +14,38 @@ import org.slf4j.LoggerFactory;
 /** One call's listeners. Nothing that they throw reaches the call; the first such failure is logged. */
 final class Audience {
 
-    private static final FanOutListener[] NOBODY = {};
-
-    static final Audience NONE = new Audience();
-
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
-    private final @Nullable RunningCall call;
-    private final FanOutListener[] listeners;
+    private final RunningCall call;
+    private final List<FanOutListener> listeners;
 
     /** Leaves out each {@link LaneScope} and {@link SliceCounter}, so that metrics alone cost a slice no event. */
     private final FanOutListener[] sliceListeners;
 
+    private final List<LaneScope> scopes = new ArrayList<>();
     private final @Nullable SliceCounter counter;
     private volatile boolean warned;
 
-    private Audience() {
-        this.call = null;
-        this.listeners = NOBODY;
-        this.sliceListeners = NOBODY;
-        this.counter = null;
-    }
-
-    private Audience(Call call, List<? extends FanOutListener> given, @Nullable Consumer<Progress> onProgress) {
-        this.call = call;
-        this.listeners = given.toArray(new FanOutListener[given.size() + (onProgress == null ? 0 : 1)]);
+    Audience(Call call, List<? extends FanOutListener> given) {
+        this.call = call.view;
+        this.listeners = new ArrayList<>(given);
+        Consumer<Progress> onProgress = call.job.spec().onProgress();
         if (onProgress != null) {
-            listeners[given.size()] = new ProgressReporter(call, onProgress, failure -> warn(onProgress, failure));
+            listeners.add(new ProgressReporter(call, onProgress, failure -> warn(onProgress, failure)));
         }
         List<FanOutListener> ofSlices = new ArrayList<>();
         SliceCounter counting = null;
         for (FanOutListener listener : listeners) {
             if (listener instanceof SliceCounter found) {
                 counting = found;
-            } else if (!(listener instanceof LaneScope)) {
+            } else if (listener instanceof LaneScope scope) {
+                scopes.add(scope);
+            } else {
                 ofSlices.add(listener);
             }
         }
-        this.sliceListeners = ofSlices.toArray(NOBODY);
+        this.sliceListeners = ofSlices.toArray(new FanOutListener[0]);
         this.counter = counting;
-    }
-
-    static Audience of(Call call, List<? extends FanOutListener> listeners) {
-        Consumer<Progress> onProgress = call.spec().onProgress();
-        return listeners.isEmpty() && onProgress == null ? NONE : new Audience(call, listeners, onProgress);
     }
 
     /** Whether anyone wants to hear of each slice that starts or succeeds. */
@@ -83,13 +70,13 @@ final class Audience {
     }
 
     void callStarted() {
-        tell(listener -> listener.callStarted(call()));
+        tell(listener -> listener.callStarted(call));
     }
 
     void sliceStarted(long index) {
         for (FanOutListener listener : sliceListeners) {
             try {
-                listener.sliceStarted(call(), index);
+                listener.sliceStarted(call, index);
             } catch (Throwable failure) {
                 warn(listener, failure);
             }
@@ -102,18 +89,16 @@ final class Audience {
         }
         for (FanOutListener listener : sliceListeners) {
             try {
-                listener.sliceFinished(call(), index, state, error);
+                listener.sliceFinished(call, index, state, error);
             } catch (Throwable failure) {
                 warn(listener, failure);
             }
         }
     }
 
-    void callFinished(@Nullable Throwable failure) {
-        if (counter != null) {
-            count(Outcome.State.NOT_STARTED, call().notStarted());
-        }
-        tell(listener -> listener.callFinished(call(), failure));
+    void callFinished(long notStarted, @Nullable Throwable failure) {
+        count(Outcome.State.NOT_STARTED, notStarted);
+        tell(listener -> listener.callFinished(call, failure));
     }
 
     /** Runs a lane's slices with every {@link LaneScope} open. */
@@ -122,35 +107,33 @@ final class Audience {
     }
 
     private void inScope(Runnable slices, int from) {
-        if (from == listeners.length) {
+        if (from == scopes.size()) {
             slices.run();
             return;
         }
-        FanOutListener listener = listeners[from];
-        AutoCloseable scope = open(listener);
+        LaneScope scope = scopes.get(from);
+        AutoCloseable opened = open(scope);
         try {
             inScope(slices, from + 1);
         } finally {
-            close(listener, scope);
+            close(scope, opened);
         }
     }
 
-    private @Nullable AutoCloseable open(FanOutListener listener) {
+    private AutoCloseable open(LaneScope scope) {
         try {
-            return listener instanceof LaneScope scope ? scope.open() : null;
+            return scope.open();
         } catch (Throwable failure) {
-            warn(listener, failure);
-            return null;
+            warn(scope, failure);
+            return () -> {};
         }
     }
 
-    private void close(FanOutListener listener, @Nullable AutoCloseable scope) {
+    private void close(LaneScope scope, AutoCloseable opened) {
         try {
-            if (scope != null) {
-                scope.close();
-            }
+            opened.close();
         } catch (Throwable failure) {
-            warn(listener, failure);
+            warn(scope, failure);
         }
     }
 
@@ -164,14 +147,10 @@ final class Audience {
         }
     }
 
-    private RunningCall call() {
-        return Objects.requireNonNull(call);
-    }
-
     private void warn(Object listener, Throwable failure) {
         if (!warned) {
             warned = true;
-            logger.warn("{} threw while listening to {}", listener.getClass().getName(), call().name(), failure);
+            logger.warn("{} threw while listening to {}", listener.getClass().getName(), call.name(), failure);
         }
     }
 }

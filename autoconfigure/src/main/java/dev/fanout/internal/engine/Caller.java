@@ -30,7 +30,7 @@ final class Caller implements Driver {
         Feeder feeder = new Feeder(call);
         betOnSolo = !call.paced && call.placement.onExecutor() && maySpin();
         if (betOnSolo) {
-            call.solo.begin();
+            call.crew.solo.begin();
         }
         while (!call.isOver()) {
             noticeInterrupt();
@@ -52,7 +52,7 @@ final class Caller implements Driver {
 
     /** Runs slices if they are this thread's to run, or else waits for a signal since the last wait. */
     void await() {
-        Lane lane = call.placement == Placement.CALLER ? call.enter() : null;
+        Lane lane = call.placement == Placement.CALLER ? call.crew.enter() : null;
         if (lane != null) {
             lane.serve(this::shouldYield);
             return;
@@ -60,7 +60,7 @@ final class Caller implements Driver {
         boolean spins = betOnSolo || (call.paced && !signalled && maySpin());
         betOnSolo = false;
         if (!(spins && spin.until(() -> signalled)) && !signalled) {
-            call.solo.end();
+            call.crew.solo.end();
             parked = Thread.currentThread();
             if (!signalled) {
                 LockSupport.park(call);
@@ -80,7 +80,7 @@ final class Caller implements Driver {
         if (call.placement == Placement.CALLER && call.verdict.hasFailures() && Thread.interrupted()) {
             // The last slice may have failed only because of it, and skipping that would give a short result.
             interrupted = true;
-            call.verdict.halt(Verdict.Halt.INTERRUPTED, "", null);
+            call.verdict.halt(Halt.INTERRUPTED);
         }
         try {
             return call.conclude(mayThrowInterrupted);

@@ -41,7 +41,7 @@ public final class Delivery {
     Delivery(Call call) {
         this.call = call;
         this.feeder = new Feeder(call);
-        this.window = call.placement == Placement.CALLER ? 1 : (long) WINDOW_PER_SLOT * call.limit();
+        this.window = call.placement == Placement.CALLER ? 1 : (long) WINDOW_PER_SLOT * call.crew.limit;
     }
 
     /** Feeds the call, and passes over the slices that have nothing to deliver. */
@@ -109,7 +109,7 @@ public final class Delivery {
     /** Starts nothing more. Failures that the consumer will now never see are logged. Any thread may call it. */
     public void cancel() {
         if (!concluded.get()) {
-            call.verdict.halt(Verdict.Halt.CANCELLED, "", null);
+            call.verdict.halt(Halt.CANCELLED);
             cancelled = true;
             call.cancel();
             changed();

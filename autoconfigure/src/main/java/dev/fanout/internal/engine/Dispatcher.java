@@ -7,11 +7,8 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.NavigableSet;
-import java.util.Objects;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A worker is <em>searching</em>, <em>busy</em> or idle, and the first two never add up to more than
  * {@code max-threads}. A call asks for no more new threads than it has, so workers wake one another in a doubling
  * chain: a call of quick slices is done before most would have woken, and one of slow slices reaches any limit in a
- * few steps. This lock is taken before a call's, and threads are started and woken outside it.
+ * few steps. This lock is taken before a crew's, and threads are started and woken outside it.
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // Volatile counters are written under the lock alone.
 final class Dispatcher {
@@ -62,7 +59,6 @@ final class Dispatcher {
     private volatile int fewestRunningAmongStarved = Integer.MAX_VALUE;
 
     private final Spin workSpin = new Spin();
-    private final AtomicBoolean spinning = new AtomicBoolean();
 
     Dispatcher(ExecutorSettings settings, Threads threads) {
         this.settings = settings;
@@ -86,16 +82,16 @@ final class Dispatcher {
     private void requeue(Seat seat) {
         boolean wasQueued = dequeue(seat);
         Call call = seat.call;
-        int demand = call.demand();
+        int demand = call.crew.demand();
         if (demand == 0) {
             return;
         }
-        seat.running = call.running();
+        seat.running = call.crew.running();
         seat.ticket = wasQueued ? seat.ticket : tickets++;
-        seat.wanted = Math.min(demand, Math.max(1, call.threads()));
+        seat.wanted = Math.min(demand, Math.max(1, call.crew.threads()));
         wanted += seat.wanted;
         queue.add(seat);
-        if (call.lineage.level() > 0 && call.threads() == 0) {
+        if (call.lineage.level() > 0 && call.crew.threads() == 0) {
             standIns.add(seat);
         }
     }
@@ -117,7 +113,7 @@ final class Dispatcher {
     @GuardedBy("this")
     private @Nullable Lane admit(Seat seat) {
         dequeue(seat);
-        Lane lane = seat.call.enter();
+        Lane lane = seat.call.crew.enter();
         seat.served = true;
         requeue(seat);
         return lane;
@@ -155,7 +151,7 @@ final class Dispatcher {
         searching++;
         Worker worker = idle.pollFirst();
         if (worker == null) {
-            return () -> threads.startWorker(new Worker(), this::workerRefused);
+            return () -> threads.startWorker(new Worker(this, keepAliveNanos), this::workerRefused);
         }
         worker.called = true;
         return worker::wakeUp;
@@ -215,9 +211,9 @@ final class Dispatcher {
     @GuardedBy("this")
     private boolean expectsThread(Seat seat) {
         boolean nested = seat.call.lineage.level() > 0;
-        return seat.call.running() > 0
+        return seat.call.crew.running() > 0
                 || (nested ? isFull() : seat.served && busy > 0)
-                || onBorrowedThreads.stream().anyMatch(call -> call.isOver() && call.running() == 0);
+                || onBorrowedThreads.stream().anyMatch(call -> call.isOver() && call.crew.running() == 0);
     }
 
     int fewestRunningAmongStarved() {
@@ -243,95 +239,70 @@ final class Dispatcher {
         idle.forEach(Worker::wakeUp);
     }
 
-    private final class Worker implements Runnable {
+    // For workers
 
-        private volatile @Nullable Thread thread;
-        private volatile boolean called;
-
-        void wakeUp() {
-            LockSupport.unpark(thread);
-        }
-
-        @Override
-        public void run() {
-            thread = Thread.currentThread();
-            do {
-                serveWhileThereIsWork();
-            } while (spinForWork() || rest());
-        }
-
-        private void serveWhileThereIsWork() {
-            Seat seat = null;
-            while (true) {
-                Lane lane = null;
-                List<Runnable> recruits;
-                synchronized (Dispatcher.this) {
-                    if (seat != null) {
-                        busy--;
-                        onBorrowedThreads.remove(seat.call);
-                        searching++;
-                        requeue(seat);
-                    }
-                    while (lane == null && !queue.isEmpty()) {
-                        seat = queue.first();
-                        lane = admit(seat);
-                    }
-                    if (lane != null) {
-                        if (borrowed) {
-                            onBorrowedThreads.add(Objects.requireNonNull(seat).call);
-                        }
-                        busy++;
-                        searching--;
-                    }
-                    recruits = recruit();
-                }
-                recruits.forEach(Runnable::run);
-                if (lane == null || seat == null) {
-                    return;
-                }
-                lane.serve(seat::shouldYield);
-                Thread.interrupted();
+    /** Takes a worker back from the call that it has left, if any, and gives it a lane in the neediest. */
+    @Nullable
+    Lane nextLane(Worker worker) {
+        Lane lane = null;
+        List<Runnable> recruits;
+        synchronized (this) {
+            if (worker.seat != null) {
+                unseat(worker, worker.seat);
             }
-        }
-
-        /** One worker stays awake for a moment, which spares the next small call the cost of waking it. */
-        private boolean spinForWork() {
-            if (!isQuiet() || !workSpin.isPromising() || !spinning.compareAndSet(false, true)) {
-                return false;
-            }
-            boolean found = workSpin.until(() -> wanted > 0);
-            spinning.set(false);
-            return found;
-        }
-
-        /** Returns whether the worker is needed again. */
-        private boolean rest() {
-            synchronized (Dispatcher.this) {
-                if (!queue.isEmpty()) {
-                    return true;
-                }
-                searching--;
-                if (keepAliveNanos == 0 || resting) {
-                    return false;
-                }
-                called = false;
-                idle.addFirst(this);
-            }
-            long since = System.nanoTime();
-            for (long left = keepAliveNanos; ; ) {
-                LockSupport.parkNanos(Dispatcher.this, left);
-                boolean interrupted = Thread.interrupted();
-                if (called) {
-                    return true;
-                }
-                left = keepAliveNanos - (System.nanoTime() - since);
-                synchronized (Dispatcher.this) {
-                    if (!called && (left <= 0 || resting || interrupted)) {
-                        idle.removeLastOccurrence(this);
-                        return false;
-                    }
+            while (lane == null && !queue.isEmpty()) {
+                Seat neediest = queue.first();
+                lane = admit(neediest);
+                if (lane != null) {
+                    seat(worker, neediest);
                 }
             }
+            recruits = recruit();
         }
+        recruits.forEach(Runnable::run);
+        return lane;
+    }
+
+    @GuardedBy("this")
+    private void seat(Worker worker, Seat seat) {
+        worker.seat = seat;
+        searching--;
+        busy++;
+        if (borrowed) {
+            onBorrowedThreads.add(seat.call);
+        }
+    }
+
+    @GuardedBy("this")
+    private void unseat(Worker worker, Seat seat) {
+        worker.seat = null;
+        searching++;
+        busy--;
+        onBorrowedThreads.remove(seat.call);
+        requeue(seat);
+    }
+
+    /** One worker stays awake for a moment, which spares the next small call the cost of waking it. */
+    boolean spinForWork() {
+        return isQuiet() && workSpin.aloneUntil(() -> wanted > 0);
+    }
+
+    /** Returns whether a worker that found nothing to do is to stay. If work has come since, it is called at once. */
+    synchronized boolean keeps(Worker worker) {
+        worker.called = !queue.isEmpty();
+        if (worker.called) {
+            return true;
+        }
+        searching--;
+        boolean stays = keepAliveNanos > 0 && !resting;
+        if (stays) {
+            idle.addFirst(worker);
+        }
+        return stays;
+    }
+
+    /** Lets an idle worker go if it is tired of waiting or the dispatcher rests, unless it has just been called. */
+    synchronized boolean retires(Worker worker, boolean tired) {
+        return (tired || resting) && idle.removeLastOccurrence(worker);
     }
 }

@@ -101,7 +101,7 @@ public final class Engine {
     private static void complete(CompletableFuture<@Nullable Object> result, Call call) {
         boolean cancelled = result.isDone();
         if (cancelled) {
-            call.verdict.halt(Verdict.Halt.CANCELLED, "", null);
+            call.verdict.halt(Halt.CANCELLED);
         }
         try {
             result.complete(call.conclude(false));
@@ -189,7 +189,7 @@ public final class Engine {
     }
 
     public List<RunningCall> runningCalls() {
-        return List.copyOf(calls.snapshot());
+        return calls.snapshot().stream().map(call -> call.view).toList();
     }
 
     Executor reporters() {
@@ -204,7 +204,7 @@ public final class Engine {
         return ids.incrementAndGet();
     }
 
-    List<? extends FanOutListener> listenersFor(Call call) {
+    List<? extends FanOutListener> listenersFor(RunningCall call) {
         return surroundings.listenersFor(call);
     }
 

@@ -49,10 +49,12 @@ final class Feeder {
             }
         } catch (Throwable failure) {
             done = true;
-            call.inputFailed(failure);
+            // Slices that were already pulled still run.
+            call.verdict.halt(Halt.inputFailed(failure));
         }
         if (done) {
-            call.seal();
+            call.source.seal();
+            call.endIfDone();
         }
         call.offer();
         return true;
@@ -62,7 +64,7 @@ final class Feeder {
         long heldBack = call.source.heldBack();
         long inHand = released - call.finishedSlices() - heldBack;
         long ahead = call.placement.onExecutor() ? 1 : 0;
-        return inHand < call.limit() + ahead && heldBack < KEY_LOOK_AHEAD && !call.source.isExhausted();
+        return inHand < call.crew.limit + ahead && heldBack < KEY_LOOK_AHEAD && !call.source.isExhausted();
     }
 
     private void pull(LazyInput input, LazyLedger ledger) {

@@ -48,6 +48,16 @@ final class KeyedSource implements Source {
         this.perKey = perKey;
     }
 
+    static KeyedSource of(CallSpec.Keys keys, Ledger ledger) {
+        return new KeyedSource(
+                slice -> {
+                    List<@Nullable Object> items =
+                            Objects.requireNonNull(ledger.page(slice)).items(slice);
+                    return items.isEmpty() ? null : keys.ofItem().apply(items.get(0));
+                },
+                keys.perKey());
+    }
+
     /** Evaluates every key first, outside the lock, so one that throws releases nothing. */
     @Override
     public void release(long end) {

@@ -54,7 +54,7 @@ final class Lane {
             left = true;
             try {
                 // May complete the caller's future, and so run its continuations, which can make calls of their own.
-                call.leave(slot);
+                call.crew.leave(slot);
             } finally {
                 CURRENT.set(outer);
             }
@@ -66,7 +66,7 @@ final class Lane {
             call.context.run(() -> {
                 if (CURRENT.get() == this && !arrived) {
                     arrive();
-                    call.audience().inScope(() -> runSlices(shouldYield));
+                    call.audience.inScope(() -> runSlices(shouldYield));
                 }
             });
             if (!arrived) {
@@ -83,7 +83,7 @@ final class Lane {
 
     private void arrive() {
         arrived = true;
-        call.arrived();
+        call.crew.arrived();
     }
 
     private void runSlices(BooleanSupplier shouldYield) {
@@ -92,7 +92,7 @@ final class Lane {
             if (current.runUntilPending(shouldYield)) {
                 slot = null;
                 current.awaitCompletion();
-                slot = shouldYield.getAsBoolean() ? null : call.nextSlot();
+                slot = shouldYield.getAsBoolean() ? null : call.crew.nextSlot();
             } else {
                 return;
             }

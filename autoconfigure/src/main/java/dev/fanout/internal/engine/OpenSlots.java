@@ -4,7 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A call's slots, linked through their own fields so that opening one needs no hash. Guarded by the call's lock. */
+/** A call's slots, linked through their own fields so that opening one needs no hash. Guarded by the crew's lock. */
 final class OpenSlots {
 
     private @Nullable Slot first;

@@ -10,10 +10,6 @@ final class OrderedSource implements Source {
     /** The counter sits mid-array, on a cache line of its own, as every worker writes it for every slice. */
     private static final int NEXT = 8;
 
-    private static final long CONTENDED_CLAIM_NANOS = 125;
-    private static final long FIRST_PAUSE_NANOS = 500;
-    private static final long LONGEST_PAUSE_NANOS = 16_000;
-
     private final AtomicLongArray counter = new AtomicLongArray(2 * NEXT);
     private volatile long end;
     private volatile boolean sealed;
@@ -35,25 +31,9 @@ final class OrderedSource implements Source {
             if (counter.compareAndSet(NEXT, slice, slice + 1)) {
                 return slice;
             }
-            standBack();
+            BackOff.whileOthersAreQuick(this::available);
         }
         return NONE;
-    }
-
-    /**
-     * Two threads that claim by turns spend longer passing cache lines than one takes to run a very quick slice. So
-     * the loser of a collision keeps off the counter for as long as the others, without it, are that quick.
-     */
-    private void standBack() {
-        long before = counter.get(NEXT);
-        for (long pause = FIRST_PAUSE_NANOS; before < end; pause = Math.min(2 * pause, LONGEST_PAUSE_NANOS)) {
-            Spin.until(() -> false, pause);
-            long after = counter.get(NEXT);
-            if ((after - before) * CONTENDED_CLAIM_NANOS < pause) {
-                return;
-            }
-            before = after;
-        }
     }
 
     @Override

@@ -83,6 +83,10 @@ final class Page {
         return CELL.getVolatile(cells, offset(slice));
     }
 
+    boolean failedWith(long slice, Throwable error) {
+        return cell(slice) instanceof Unsuccessful unsuccessful && unsuccessful.error() == error;
+    }
+
     /** Lets go of a result that has been delivered. */
     void forgetValue(long slice) {
         CELL.setRelease(cells, offset(slice), NULL);

@@ -1,9 +1,7 @@
 package dev.fanout.internal.engine;
 
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.time.Duration;
+import java.util.function.IntSupplier;
 
 /**
  * How many threads may start the slices of a future or reactive call. Starting one normally takes no time, so a few
@@ -13,47 +11,43 @@ import java.util.concurrent.atomic.AtomicBoolean;
 final class Ramp {
 
     private static final int INITIAL_THREADS = 4;
-    private static final long TICK_MILLIS = 2;
+    private static final Duration TICK = Duration.ofMillis(2);
+    private static final long CLAIMS_PER_THREAD_AND_TICK = 4;
 
     /** A thread in a socket read looks as busy as one that is loading classes, so it takes longer to believe. */
     private static final int TICKS_BEFORE_GUESSING = 10;
 
-    private final Call call;
     private final int maxThreads;
-    private final ScheduledExecutorService timer;
-    private final AtomicBoolean watching = new AtomicBoolean();
+    private final Headway headway;
+    private final IntSupplier parkedThreads;
     private volatile int allowance;
 
-    // Touched by one tick at a time.
-    private long lastHeadway;
+    /** Touched by one tick at a time. */
     private int slowTicks;
 
-    Ramp(Call call, int maxThreads, ScheduledExecutorService timer) {
-        this.call = call;
+    Ramp(int maxThreads, Headway headway, IntSupplier parkedThreads) {
         this.maxThreads = maxThreads;
-        this.timer = timer;
+        this.headway = headway;
+        this.parkedThreads = parkedThreads;
         this.allowance = Math.min(INITIAL_THREADS, maxThreads);
     }
 
     /** Returns how many of the {@code wanted} further threads the call may have. */
     int allow(int wanted, int threads) {
         int room = allowance - threads;
-        if (wanted > 0 && room <= 0 && allowance < maxThreads && watching.compareAndSet(false, true)) {
-            Future<?> unused = timer.schedule(this::tick, TICK_MILLIS, TimeUnit.MILLISECONDS);
+        if (room <= 0 && allowance < maxThreads) {
+            headway.measure(TICK, this::judge);
         }
         return Math.min(wanted, room);
     }
 
-    private void tick() {
-        long headway = call.source.claimed();
-        slowTicks = headway - lastHeadway < 4L * allowance ? slowTicks + 1 : 0;
-        lastHeadway = headway;
+    private void judge(long claims) {
+        int allowed = allowance;
+        slowTicks = claims < CLAIMS_PER_THREAD_AND_TICK * allowed ? slowTicks + 1 : 0;
         if (slowTicks > 0) {
-            long parked = call.openSlots().stream().filter(Slot::isParked).count();
-            long guess = slowTicks % TICKS_BEFORE_GUESSING == 0 ? allowance / 2 : 0;
-            allowance = (int) Math.min(maxThreads, allowance + (2 * parked > allowance ? parked : guess));
+            long parked = parkedThreads.getAsInt();
+            long guess = slowTicks % TICKS_BEFORE_GUESSING == 0 ? allowed / 2 : 0;
+            allowance = (int) Math.min(maxThreads, allowed + (2 * parked > allowed ? parked : guess));
         }
-        watching.set(false);
-        call.offer();
     }
 }

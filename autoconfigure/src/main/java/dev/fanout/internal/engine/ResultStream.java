@@ -102,7 +102,7 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
 
     private void endInterrupted(Started running) {
         // A call that is already over takes no notice of the interrupt, but its reader is about to miss results.
-        running.call().verdict.halt(Verdict.Halt.INTERRUPTED, "", null);
+        running.call().verdict.halt(Halt.INTERRUPTED);
         while (!running.call().isOver()) {
             running.caller().await();
             running.caller().noticeInterrupt();

@@ -27,9 +27,6 @@ public interface RunningCall extends FanOutCall {
     /** Returns the number of slices in flight. */
     int running();
 
-    /** Returns the number of slices that never started. Meaningful once the call has finished. */
-    long notStarted();
-
     Wait waitingFor();
 
     /** Why a call is not starting another slice. */

@@ -86,7 +86,11 @@ final class RunningCalls {
             Call call = entry.getKey();
             long age = look - entry.getValue();
             if (age > 0 && age % LOG_EVERY_LOOKS == 0 && !call.isDormant() && ++due <= MAX_LINES_PER_LOOK) {
-                logger.info("{} is still running: {}; {}", call.name(), describe(call.progress()), describeWait(call));
+                logger.info(
+                        "{} is still running: {}; {}",
+                        call.job.name(),
+                        describe(call.progress()),
+                        describeWait(call.view));
             }
         }
         if (due > MAX_LINES_PER_LOOK) {
@@ -94,7 +98,7 @@ final class RunningCalls {
         }
     }
 
-    private static String describeWait(Call call) {
+    private static String describeWait(RunningCall call) {
         return switch (call.waitingFor()) {
             case SHARED_LIMIT ->
                 "waiting for shared limit '"

@@ -33,7 +33,7 @@ final class Seat implements Driver {
 
     @Override
     public void offer() {
-        if (wanted > 0 || call.demand() > 0) {
+        if (wanted > 0 || call.crew.demand() > 0) {
             dispatcher.offer(this);
         }
     }
@@ -42,6 +42,6 @@ final class Seat implements Driver {
     @Override
     public boolean shouldYield() {
         int fewest = dispatcher.fewestRunningAmongStarved();
-        return fewest != Integer.MAX_VALUE && (fewest == 0 || fewest < call.running() - 1);
+        return fewest != Integer.MAX_VALUE && (fewest == 0 || fewest < call.crew.running() - 1);
     }
 }

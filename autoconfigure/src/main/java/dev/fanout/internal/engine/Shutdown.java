@@ -42,14 +42,14 @@ final class Shutdown {
     void run(LongSupplier lastCallId, Runnable beforeThreadsEnd) {
         phase = Phase.DRAINING;
         long lastId = lastCallId.getAsLong();
-        Predicate<Call> awaited = call -> (call.id() <= lastId || call.placement.onExecutor()) && !call.isDormant();
+        Predicate<Call> awaited = call -> (call.id <= lastId || call.placement.onExecutor()) && !call.isDormant();
         boolean interrupted = !drain(awaited);
         phase = Phase.CLOSED;
-        String what = "the shutdown timeout of " + Verdict.format(timeout);
+        Halt timedOut = Halt.timedOut("the shutdown timeout", timeout);
         // On the timer, like any timeout, so that no continuation of a future runs on the closing thread.
         calls.snapshot().stream()
                 .filter(awaited)
-                .forEach(call -> threads.timer().execute(() -> call.timeOut(what, true)));
+                .forEach(call -> threads.timer().execute(() -> call.timeOut(timedOut, true)));
         calls.stopWatching();
         beforeThreadsEnd.run();
         dispatcher.setResting(true);

@@ -27,8 +27,8 @@ final class SliceTimer {
         timer.alarm = call.schedule(
                 () -> {
                     FanOutTimeoutException overrun =
-                            new FanOutTimeoutException("The slice of " + call.name() + " at index " + page.index(slice)
-                                    + " ran past its sliceTimeout of " + Verdict.format(timeout));
+                            new FanOutTimeoutException("The slice of " + call.job.name() + " at index "
+                                    + page.index(slice) + " ran past its sliceTimeout of " + Durations.format(timeout));
                     if (timer.state.compareAndSet(null, overrun)) {
                         call.fail(page, slice, Outcome.State.FAILED, overrun, slot);
                         if (call.mayInterrupt()) {

@@ -50,7 +50,7 @@ final class Slot {
         this.call = call;
         this.job = call.job;
         this.body = job.bodies().get();
-        this.successes = call.audience().newSuccessCount();
+        this.successes = call.audience.newSuccessCount();
     }
 
     /** Runs slices while there are any to run, and returns whether the last is still pending. */
@@ -64,7 +64,7 @@ final class Slot {
                     return true;
                 }
                 if (timed) {
-                    call.solo.sliceTook(System.nanoTime() - start);
+                    call.crew.solo.sliceTook(System.nanoTime() - start);
                 }
                 if (shouldYield.getAsBoolean()) {
                     break;
@@ -87,7 +87,7 @@ final class Slot {
             // An interrupt that one slice left behind must not hit the next.
             Thread.interrupted();
         }
-        Turn turn = call.turn();
+        Turn turn = call.turn;
         if (turn != null && !holdPermit(turn)) {
             return false;
         }
@@ -97,7 +97,7 @@ final class Slot {
 
     private boolean linger() {
         releasePermit();
-        return call.solo.linger();
+        return call.crew.solo.linger(call.source);
     }
 
     private boolean holdPermit(Turn turn) {
@@ -115,8 +115,8 @@ final class Slot {
         if (page != current) {
             page = current;
         }
-        if (call.audience().isListening()) {
-            call.audience().sliceStarted(current.index(slice));
+        if (call.audience.isListening()) {
+            call.audience.sliceStarted(current.index(slice));
         }
         Object result = null;
         Throwable error = null;
@@ -170,7 +170,7 @@ final class Slot {
             settle(Objects.requireNonNull(page), result, error);
         } finally {
             releasePermit();
-            call.free(this);
+            call.crew.free(this);
             call.announce(slice);
         }
     }
@@ -179,7 +179,7 @@ final class Slot {
         FanOutTimeoutException overrun = timer == null ? null : stopTimer(timer);
         if (overrun != null) {
             call.fail(current, slice, Outcome.State.FAILED, overrun, this);
-            if (error != null && !Verdict.isInterruption(error)) {
+            if (error != null && !Interruptions.explain(error)) {
                 call.fail(current, slice, Outcome.State.FAILED, error, this);
             }
         } else if (error != null) {
@@ -208,14 +208,14 @@ final class Slot {
         if (job.goal() == Job.Goal.FIRST_SUCCESS) {
             call.satisfy(result, this);
         }
-        if (call.audience().isListening()) {
-            call.audience().sliceFinished(current.index(slice), Outcome.State.SUCCEEDED, null);
+        if (call.audience.isListening()) {
+            call.audience.sliceFinished(current.index(slice), Outcome.State.SUCCEEDED, null);
         }
     }
 
     private void fail(Page current, Throwable error) {
-        boolean gaveUp = recalled && Verdict.isInterruption(error);
-        if (!gaveUp && isOnCaller() && job.goesOnAfter(error) && Verdict.tookInterrupt(error)) {
+        boolean gaveUp = recalled && Interruptions.explain(error);
+        if (!gaveUp && isOnCaller() && job.goesOnAfter(error) && Interruptions.wasTakenBy(error)) {
             // The slice took an interrupt that was meant for the caller, whose thread this is.
             Thread.currentThread().interrupt();
         }

@@ -1,8 +1,7 @@
 package dev.fanout.internal.engine;
 
 import java.time.Duration;
-import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps a blocking call to one thread while that thread gets through its slices sooner than a second could be woken.
@@ -17,19 +16,18 @@ final class Solo {
     private static final int STREAK = 32;
     private static final Duration TICK = Duration.ofMillis(1);
 
-    private final Call call;
-    private final boolean paced;
-    private final AtomicBoolean watching = new AtomicBoolean();
-    private final AtomicBoolean lingering = new AtomicBoolean();
+    private final @Nullable Headway headway;
+    private final Runnable onEnd;
     private final Spin spin = new Spin();
     private volatile boolean on;
 
     /** Only a hint, so lanes may race on it. */
     private int streak;
 
-    Solo(Call call, boolean paced) {
-        this.call = call;
-        this.paced = paced;
+    /** {@code headway} is null where the caller watches. */
+    Solo(@Nullable Headway headway, Runnable onEnd) {
+        this.headway = headway;
+        this.onEnd = onEnd;
     }
 
     void begin() {
@@ -40,32 +38,25 @@ final class Solo {
         if (on) {
             on = false;
             streak = 0;
-            call.offer();
+            onEnd.run();
         }
     }
 
     /** Returns how many of the {@code wanted} further threads the call may have. */
     int allow(int wanted, int threads) {
-        if (!on || wanted <= 0) {
+        if (!on) {
             return wanted;
         }
-        if (threads > 0 && paced && !watching.get() && watching.compareAndSet(false, true)) {
-            watch();
+        if (threads > 0 && headway != null) {
+            headway.measure(TICK, this::judge);
         }
         return 1 - threads;
     }
 
-    private void watch() {
-        long claimed = call.source.claimed();
-        Future<?> unused = call.schedule(
-                () -> {
-                    watching.set(false);
-                    if (call.source.claimed() - claimed < STREAK) {
-                        on = false;
-                    }
-                    call.offer();
-                },
-                TICK);
+    private void judge(long claims) {
+        if (claims < STREAK) {
+            on = false;
+        }
     }
 
     /** Notes how long a slice of a lazy call took. */
@@ -79,12 +70,7 @@ final class Solo {
     }
 
     /** Waits a moment for the caller to release a slice, which is cheaper than leaving and being called back. */
-    boolean linger() {
-        if (!paced || !on || !spin.isPromising() || !lingering.compareAndSet(false, true)) {
-            return false;
-        }
-        spin.until(() -> call.source.available() > 0 || call.source.isExhausted());
-        lingering.set(false);
-        return call.source.available() > 0;
+    boolean linger(Source source) {
+        return on && spin.aloneUntil(() -> source.available() > 0 || source.isExhausted());
     }
 }

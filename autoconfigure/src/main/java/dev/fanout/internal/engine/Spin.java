@@ -1,5 +1,6 @@
 package dev.fanout.internal.engine;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -13,6 +14,8 @@ final class Spin {
     private static final long NANOS = 50_000;
     private static final int MISSES_TOLERATED = 4;
     private static final int RETRY_EVERY = 32;
+
+    private final AtomicBoolean taken = new AtomicBoolean();
 
     /** Only a hint, so threads may race on it. */
     private int misses;
@@ -29,9 +32,17 @@ final class Spin {
     /** Returns whether the condition came true in time. */
     boolean until(BooleanSupplier condition) {
         boolean met = until(condition, NANOS);
-        if (!met || misses != 0) {
-            misses = met ? 0 : misses + 1;
+        misses = met ? 0 : misses + 1;
+        return met;
+    }
+
+    /** For an event that one thread is enough to wait for. Returns false at once if another does, or it is unpromising. */
+    boolean aloneUntil(BooleanSupplier condition) {
+        if (!isPromising() || taken.getAndSet(true)) {
+            return false;
         }
+        boolean met = until(condition);
+        taken.set(false);
         return met;
     }
 

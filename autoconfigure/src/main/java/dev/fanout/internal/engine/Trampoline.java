@@ -23,7 +23,7 @@ final class Trampoline implements Driver {
 
     private void drain() {
         for (int seen = offers.get(); seen != 0; seen = offers.addAndGet(-seen)) {
-            for (Lane lane = call.enter(); lane != null; lane = call.enter()) {
+            for (Lane lane = call.crew.enter(); lane != null; lane = call.crew.enter()) {
                 lane.serve(this::shouldYield);
             }
         }

@@ -6,45 +6,18 @@ import dev.fanout.FanOutException;
 import dev.fanout.FanOutReport;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
-import java.io.InterruptedIOException;
-import java.net.SocketException;
-import java.nio.channels.ClosedByInterruptException;
-import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Gathers what went wrong in a call, decides what its caller gets, and logs whatever that leaves out. */
 final class Verdict {
-
-    /** Why a call stopped, other than by its failure policy. A later constant outranks an earlier one. */
-    enum Halt {
-        NONE,
-        INPUT_FAILED,
-        RUNAWAY,
-        ABORTED,
-        TIMED_OUT,
-        SATISFIED,
-        CANCELLED,
-        INTERRUPTED
-    }
-
-    private static final int MAX_CAUSES = 16;
 
     private final Job job;
     private final FailureLog log;
 
     @GuardedBy("this")
     private Halt halt = Halt.NONE;
-
-    @GuardedBy("this")
-    private String reason = "";
-
-    @GuardedBy("this")
-    private @Nullable Throwable haltCause;
 
     /** The failure that the policy throws or names as the cause. */
     @GuardedBy("this")
@@ -91,7 +64,8 @@ final class Verdict {
     }
 
     private synchronized boolean forgoesFailures() {
-        return halt == Halt.CANCELLED || (job.policy() == FailurePolicy.SKIP && halt != Halt.RUNAWAY);
+        return halt.kind() == Halt.Kind.CANCELLED
+                || (job.policy() == FailurePolicy.SKIP && halt.kind() != Halt.Kind.RUNAWAY);
     }
 
     /** Logs what {@link #deliver} threw, if the caller turned away at that very moment. */
@@ -99,15 +73,14 @@ final class Verdict {
         log.logOfCallNow(failure);
     }
 
-    synchronized void halt(Halt halt, String reason, @Nullable Throwable cause) {
+    synchronized void halt(Halt next) {
+        Throwable cause = next.cause();
         if (cause != null) {
             log.addOfCall(cause);
-            noteFatal(halt == Halt.INPUT_FAILED ? cause : null);
+            noteFatal(next.kind() == Halt.Kind.INPUT_FAILED ? cause : null);
         }
-        if (halt.compareTo(this.halt) > 0) {
-            this.halt = halt;
-            this.reason = reason;
-            this.haltCause = cause;
+        if (next.outranks(halt)) {
+            halt = next;
         }
     }
 
@@ -156,7 +129,7 @@ final class Verdict {
     }
 
     private synchronized boolean wentToPlan() {
-        return halt == Halt.NONE && chosen == null;
+        return halt.kind() == Halt.Kind.NONE && chosen == null;
     }
 
     private synchronized @Nullable Object winner() {
@@ -165,20 +138,20 @@ final class Verdict {
 
     private synchronized @Nullable Throwable failure(FanOutReport report, boolean mayThrowInterrupted) {
         boolean throwsChosen = job.policy() == FailurePolicy.STOP || job.policy() == FailurePolicy.CANCEL;
-        if (fatal != null && halt != Halt.CANCELLED && !(throwsChosen && halt == Halt.NONE)) {
+        if (fatal != null && halt.kind() != Halt.Kind.CANCELLED && !(throwsChosen && halt.kind() == Halt.Kind.NONE)) {
             return fatal;
         }
         String name = job.name().signature();
-        return switch (halt) {
+        return switch (halt.kind()) {
             case NONE -> throwsChosen ? chosen : collected(report);
-            case INPUT_FAILED, RUNAWAY -> haltCause;
+            case INPUT_FAILED, RUNAWAY -> halt.cause();
             case ABORTED ->
-                haltCause instanceof Error error && !(error instanceof OutOfMemoryError)
+                halt.cause() instanceof Error error && !(error instanceof OutOfMemoryError)
                         ? error
                         : new FanOutException(
-                                name + " stopped because " + reason + " (" + report + ")", haltCause, report);
+                                name + " stopped because " + halt.reason() + " (" + report + ")", halt.cause(), report);
             case TIMED_OUT ->
-                new FanOutTimeoutException(name + " ran past " + reason + " (" + report + ")", chosen, report);
+                new FanOutTimeoutException(name + " ran past " + halt.reason() + " (" + report + ")", chosen, report);
             case SATISFIED -> null;
             case CANCELLED -> new CancellationException(name + " was cancelled");
             case INTERRUPTED -> {
@@ -198,35 +171,5 @@ final class Verdict {
         String what =
                 job.goal() == Job.Goal.FIRST_SUCCESS ? " had no success" : " failed, first at index " + chosenIndex;
         return new FanOutException(job.name() + what + " (" + report + ")", chosen, report);
-    }
-
-    /** Whether a slice threw only because it was interrupted or disposed of. */
-    static boolean isInterruption(Throwable error) {
-        Throwable cause = error;
-        for (int depth = 0; cause != null && !(cause instanceof Error) && depth < MAX_CAUSES; depth++) {
-            if (cause instanceof InterruptedException
-                    || cause instanceof ClosedByInterruptException
-                    || cause instanceof CancellationException
-                    || cause.getClass() == InterruptedIOException.class
-                    || (cause instanceof SocketException && "Closed by interrupt".equals(cause.getMessage()))) {
-                return true;
-            }
-            cause = cause.getCause();
-        }
-        return false;
-    }
-
-    /** Whether a slice took an interrupt from its own thread, as opposed to hearing of another thread's. */
-    static boolean tookInterrupt(Throwable error) {
-        return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
-                .limit(MAX_CAUSES)
-                .takeWhile(cause -> !(cause instanceof ExecutionException
-                        || cause instanceof CompletionException
-                        || cause instanceof FanOutException))
-                .anyMatch(InterruptedException.class::isInstance);
-    }
-
-    static String format(Duration duration) {
-        return duration.toNanosPart() == 0 ? duration.toSeconds() + "s" : duration.toMillis() + "ms";
     }
 }

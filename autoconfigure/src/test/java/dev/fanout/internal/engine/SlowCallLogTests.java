@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /** Real calls, watched on a timer that the test steps a second at a time. */
 @Timeout(60)
@@ -35,7 +36,7 @@ class SlowCallLogTests {
             .listener(new FanOutListener() {
                 @Override
                 public void callStarted(FanOutCall call) {
-                    calls.add((Call) call);
+                    calls.add((Call) ReflectionTestUtils.getField(call, "call"));
                 }
             })
             .build();
@@ -55,7 +56,7 @@ class SlowCallLogTests {
         Call call = calls.snapshot().get(0);
         Apps.eventually(() -> {
             assertThat(call.progress().done()).isOne();
-            assertThat(call.running()).isEqualTo(2);
+            assertThat(call.crew.running()).isEqualTo(2);
         });
 
         // The first look comes less than a second after the call's start.
@@ -78,7 +79,7 @@ class SlowCallLogTests {
         fanOut.sharedLimits().get("pricing").pause(Duration.ofHours(1));
         CompletableFuture<?> call = fanOut.parallel().sharedLimit("pricing").mapAsync(List.of(1), item -> late);
         Apps.eventually(
-                () -> assertThat(calls.snapshot().get(0).waitingFor()).isEqualTo(RunningCall.Wait.SHARED_LIMIT));
+                () -> assertThat(calls.snapshot().get(0).view.waitingFor()).isEqualTo(RunningCall.Wait.SHARED_LIMIT));
         step(11);
         assertThat(output).contains("time left unknown; waiting for shared limit 'pricing'");
         call.cancel(false);
