@@ -1,7 +1,9 @@
 package dev.fanout.testing;
 
+import io.github.bucket4j.TimeMeter;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.FutureTask;
@@ -9,10 +11,13 @@ import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
-/** A timer with no thread, whose tasks run when a test says so. */
-public final class SteppedTimer extends ScheduledThreadPoolExecutor {
+/** A timer with no thread, and a clock that stands still. Its tasks run when a test says so. */
+public final class SteppedTimer extends ScheduledThreadPoolExecutor implements TimeMeter {
 
     private final List<Alarm> alarms = new ArrayList<>();
+
+    /** Starts far from zero, as {@link System#nanoTime} does. */
+    private volatile long now = TimeUnit.DAYS.toNanos(1);
 
     public SteppedTimer() {
         super(0);
@@ -20,7 +25,7 @@ public final class SteppedTimer extends ScheduledThreadPoolExecutor {
 
     @Override
     public synchronized ScheduledFuture<?> schedule(Runnable task, long delay, TimeUnit unit) {
-        Alarm alarm = new Alarm(task, unit.toNanos(delay));
+        Alarm alarm = new Alarm(task, unit.toNanos(delay), now + unit.toNanos(delay));
         alarms.add(alarm);
         return alarm;
     }
@@ -33,8 +38,51 @@ public final class SteppedTimer extends ScheduledThreadPoolExecutor {
         }
     }
 
-    public synchronized boolean isIdle() {
-        return alarms.isEmpty();
+    /** Moves the clock on, and runs each task that falls due on the way at its time. */
+    public void advance(Duration time) {
+        long end = now + time.toNanos();
+        for (Alarm next = earliest(); next != null && next.dueAt <= end; next = earliest()) {
+            ring(next, 0);
+        }
+        now = end;
+    }
+
+    /** Moves the clock past the earliest task's time, and runs it that late. */
+    public void ringNext(long latenessNanos) {
+        ring(earliest(), latenessNanos);
+    }
+
+    /** Returns the delays of the tasks that are still to run. */
+    public synchronized List<Duration> pending() {
+        return alarms.stream()
+                .filter(alarm -> !alarm.isCancelled())
+                .map(alarm -> Duration.ofNanos(alarm.nanos))
+                .toList();
+    }
+
+    @Override
+    public long currentTimeNanos() {
+        return now;
+    }
+
+    @Override
+    public boolean isWallClockBased() {
+        return false;
+    }
+
+    private void ring(Alarm alarm, long latenessNanos) {
+        synchronized (this) {
+            alarms.remove(alarm);
+        }
+        now = Math.max(now, alarm.dueAt + latenessNanos);
+        alarm.task.run();
+    }
+
+    private synchronized Alarm earliest() {
+        alarms.removeIf(Alarm::isCancelled);
+        return alarms.stream()
+                .min(Comparator.comparingLong(alarm -> alarm.dueAt))
+                .orElse(null);
     }
 
     private synchronized Alarm take(long nanos) {
@@ -50,11 +98,13 @@ public final class SteppedTimer extends ScheduledThreadPoolExecutor {
 
         final Runnable task;
         final long nanos;
+        final long dueAt;
 
-        Alarm(Runnable task, long nanos) {
+        Alarm(Runnable task, long nanos, long dueAt) {
             super(task, null);
             this.task = task;
             this.nanos = nanos;
+            this.dueAt = dueAt;
         }
 
         @Override

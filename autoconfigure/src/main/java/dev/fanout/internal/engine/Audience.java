@@ -56,10 +56,12 @@ final class Audience {
     /** Returns what counts one slot's successes, if they are counted. Slices in other states are counted here. */
     @Nullable
     SuccessCount newSuccessCount() {
-        return counter == null ? null : new SuccessCount(this);
+        return counter == null
+                ? null
+                : new SuccessCount(slices -> count(Outcome.State.SUCCEEDED, slices), System::nanoTime);
     }
 
-    void count(Outcome.State state, long slices) {
+    private void count(Outcome.State state, long slices) {
         if (counter != null && slices > 0) {
             try {
                 counter.count(state, slices);

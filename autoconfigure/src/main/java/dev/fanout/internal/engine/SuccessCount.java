@@ -1,6 +1,7 @@
 package dev.fanout.internal.engine;
 
-import dev.fanout.Outcome;
+import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 
 /**
  * Passes one slot's successes on to the call's {@link SliceCounter}. A shared counter would double the cost of a
@@ -12,20 +13,22 @@ final class SuccessCount {
     private static final long NEVER_BATCHED = 1_000;
     private static final long QUICK_BATCH_NANOS = 250_000;
 
-    private final Audience audience;
+    private final LongConsumer counter;
+    private final LongSupplier clock;
     private long seen;
     private long passedOn;
     private long batchStart;
     private boolean batching;
 
-    SuccessCount(Audience audience) {
-        this.audience = audience;
+    SuccessCount(LongConsumer counter, LongSupplier clock) {
+        this.counter = counter;
+        this.clock = clock;
     }
 
     void increment() {
         if (++seen % BATCH == 0) {
             flush();
-            long now = System.nanoTime();
+            long now = clock.getAsLong();
             batching = seen > NEVER_BATCHED && now - batchStart < QUICK_BATCH_NANOS;
             batchStart = now;
         } else if (!batching) {
@@ -35,7 +38,7 @@ final class SuccessCount {
 
     /** Passes on what is held back, and ends the run. */
     void flush() {
-        audience.count(Outcome.State.SUCCEEDED, seen - passedOn);
+        counter.accept(seen - passedOn);
         passedOn = seen;
         batching = false;
     }

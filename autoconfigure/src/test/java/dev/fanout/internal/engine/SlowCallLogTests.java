@@ -110,7 +110,7 @@ class SlowCallLogTests {
         fanOut.series().forEach(List.of(1), item -> {});
         calls.remove(calls.snapshot().get(0));
         step(1);
-        assertThat(timer.isIdle()).isTrue();
+        assertThat(timer.pending()).isEmpty();
     }
 
     @Test
@@ -123,7 +123,7 @@ class SlowCallLogTests {
 
     private void step(int seconds) {
         for (int second = 0; second < seconds; second++) {
-            assertThat(timer.isIdle()).isFalse();
+            assertThat(timer.pending()).isNotEmpty();
             timer.fire(Duration.ofSeconds(1));
         }
     }

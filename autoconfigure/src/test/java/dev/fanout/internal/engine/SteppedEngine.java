@@ -21,14 +21,10 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
-import org.springframework.test.util.ReflectionTestUtils;
 
 /**
  * The real engine without threads of its own: the parties of a race run its workers and its timer's tasks. All that the
@@ -38,10 +34,9 @@ final class SteppedEngine implements Surroundings {
 
     static final Duration TIMEOUT = Duration.ofHours(1);
 
-    final SteppedTimer timer = new SteppedTimer();
-
+    private final SteppedThreads threads;
+    private final SteppedTimer timer;
     private final Engine engine;
-    private final Queue<Runnable> workers = new ConcurrentLinkedQueue<>();
     private final List<Probe> probes = new ArrayList<>();
     private final Bound lanes;
     private final AtomicInteger unfinished = new AtomicInteger();
@@ -50,21 +45,9 @@ final class SteppedEngine implements Surroundings {
     private Bound permits = new Bound("the shared limit", Integer.MAX_VALUE);
 
     SteppedEngine(int maxThreads) {
-        ExecutorSettings settings =
-                new ExecutorSettings(maxThreads, "stepped-", Duration.ZERO, Duration.ZERO, false, false, null);
-        Threads threads = new Threads(settings);
-        // One stands for all, as making a thread is slow and would be traced.
-        Thread neverStarted = new Thread() {
-            @Override
-            public void start() {}
-        };
-        ThreadFactory queueing = worker -> {
-            workers.add(worker);
-            return neverStarted;
-        };
-        ReflectionTestUtils.setField(threads, "timer", timer);
-        ReflectionTestUtils.setField(threads, "workers", queueing);
-        engine = new Engine(settings, this, threads);
+        threads = new SteppedThreads(maxThreads, false);
+        timer = threads.timer;
+        engine = threads.engine(this);
         lanes = new Bound("max-threads", maxThreads);
     }
 
@@ -95,7 +78,7 @@ final class SteppedEngine implements Surroundings {
 
     /** Runs the workers that have been asked for so far. */
     void drain() {
-        for (Runnable worker = workers.poll(); worker != null; worker = workers.poll()) {
+        for (Runnable worker = threads.workers.poll(); worker != null; worker = threads.workers.poll()) {
             worker.run();
         }
     }

@@ -1,0 +1,164 @@
+package dev.fanout.internal.limit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.fanout.internal.limit.SteppedLimits.Client;
+import dev.fanout.testing.SteppedTimer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.LongSupplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The exact figures of a rate and a pause, on a clock that the test moves. */
+class LocalPermitStoreTests {
+
+    private static final long MILLI = 1_000_000;
+    private static final Duration MOMENT = Duration.ofNanos(1);
+
+    private final Random random = new Random(5);
+    private final SteppedLimits limits = new SteppedLimits();
+    private final SteppedTimer timer = limits.timer;
+
+    @ParameterizedTest
+    @ValueSource(strings = {"100/s", "7/s", "300/s", "600/m", "5000/h"})
+    void longRunReachesTheRateThoughEveryAlarmIsLate(String text) {
+        Rate rate = Rate.parse(text);
+
+        List<Long> starts = run(text, () -> random.nextLong(2 * MILLI));
+
+        double periods = (double) starts.get(starts.size() - 1) / rate.period().toNanos();
+        assertThat((starts.size() - 1) / periods / rate.starts()).isBetween(0.99, 1.0001);
+        assertThat(busiest(starts, rate.period())).isLessThanOrEqualTo(rate.starts() + 1);
+    }
+
+    @Test
+    void idleSpellsSaveUpNoBurst() {
+        List<Long> starts = run("100/s", () -> random.nextInt(300) == 0 ? 5_000 * MILLI : 0);
+
+        assertThat(busiest(starts, Duration.ofSeconds(1))).isEqualTo(101);
+        for (int i = 1; i < starts.size(); i++) {
+            assertThat(starts.get(i) - starts.get(i - 1)).isGreaterThanOrEqualTo(8 * MILLI);
+        }
+    }
+
+    @Test
+    void aRateSpacesBorrowersTooAndNoSliceSkipsIt() {
+        Gate gate = limits.gate(limits.store(2, "10/s"));
+        Permit outer = limits.call("outer", gate).acquires();
+        assertThat(outer.isReusable()).isFalse();
+        gate.setConcurrency(3);
+        assertThat(outer.isReusable()).isFalse();
+
+        Client nested = limits.call("nested", gate, outer).waits().waits();
+
+        assertThat(timer.pending()).containsExactly(Duration.ofMillis(100));
+        timer.ringNext(0);
+        assertThat(limits.woken()).containsExactly("nested");
+        nested.acquires();
+    }
+
+    @Test
+    void aPauseHoldsEverySliceBackToTheNanosecondAndIsNeverShortened() {
+        LocalPermitStore store = limits.store(2);
+        Gate gate = limits.gate(store);
+        Client call = limits.call("call", gate);
+        Permit running = call.acquires();
+        assertThat(timer.pending()).isEmpty();
+
+        gate.pause(Duration.ofSeconds(2));
+        gate.pause(Duration.ofSeconds(1));
+
+        assertThat(running.isReusable()).isFalse();
+        timer.advance(Duration.ofSeconds(2).minus(MOMENT));
+        assertThat(store.nanosOfPause()).isOne();
+        call.waits();
+        timer.advance(MOMENT);
+        call.acquires();
+        assertThat(running.isReusable()).isTrue();
+    }
+
+    @Test
+    void aPauseMayBeOverAlreadyOrLastForEver() {
+        Gate gate = limits.gate(limits.store(2));
+        Client call = limits.call("call", gate);
+
+        gate.pause(Duration.ofSeconds(-1));
+        gate.pause(Duration.ZERO);
+        assertThat(call.acquires().isReusable()).isTrue();
+
+        gate.pause(Duration.ofSeconds(Long.MAX_VALUE));
+        timer.advance(Duration.ofDays(10_000));
+        call.waits();
+    }
+
+    @Test
+    void aLoweredConcurrencyTakesPermitsBackUntilItHolds() {
+        Gate gate = limits.gate(limits.store(2));
+        Client call = limits.call("call", gate);
+        Permit first = call.acquires();
+        Permit second = call.acquires();
+
+        gate.setConcurrency(1);
+
+        assertThat(second.isReusable()).isFalse();
+        first.release();
+        assertThat(second.isReusable()).isTrue();
+        call.waits();
+    }
+
+    @Test
+    void restingDropsTheAlarmThatNobodyWaitsFor() {
+        Gates gates = limits.gates(Map.of("db", limits.store(1)));
+        gates.get("db").pause(Duration.ofHours(1));
+        limits.call("call", gates.get("db")).waits().turn.leave();
+        assertThat(timer.pending()).hasSize(1);
+
+        gates.rest();
+
+        assertThat(timer.pending()).isEmpty();
+    }
+
+    @Test
+    void aRateIsFromOneToAMillionStarts() {
+        assertThat(Rate.parse(" 1 / h ")).isEqualTo(new Rate(1, Duration.ofHours(1)));
+        assertThat(Rate.parse("1000000/m")).isEqualTo(new Rate(1_000_000, Duration.ofMinutes(1)));
+        for (String text : List.of("0/s", "1000001/s", "5/d", "fast")) {
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> Rate.parse(text))
+                    .withMessageContaining(text);
+        }
+    }
+
+    /** Returns the times of 10,000 starts, counted from the first. */
+    private List<Long> run(String rate, LongSupplier lateness) {
+        PermitStore store = limits.store(PermitStore.UNBOUNDED, rate);
+        limits.gate(store);
+        long began = timer.currentTimeNanos();
+        List<Long> starts = new ArrayList<>();
+        while (starts.size() < 10_000) {
+            if (store.tryAcquire(false) == null) {
+                timer.ringNext(lateness.getAsLong());
+            } else {
+                starts.add(timer.currentTimeNanos() - began);
+            }
+        }
+        return starts;
+    }
+
+    private static long busiest(List<Long> starts, Duration window) {
+        int most = 0;
+        for (int first = 0, last = 0; last < starts.size(); last++) {
+            while (starts.get(last) - starts.get(first) > window.toNanos()) {
+                first++;
+            }
+            most = Math.max(most, last - first + 1);
+        }
+        return most;
+    }
+}

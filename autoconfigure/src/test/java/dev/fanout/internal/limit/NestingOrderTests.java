@@ -1,0 +1,175 @@
+package dev.fanout.internal.limit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.fanout.FanOutException;
+import dev.fanout.internal.limit.SteppedLimits.Client;
+import java.lang.reflect.Proxy;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Which nestings of limits can deadlock, within one instance and across several. */
+class NestingOrderTests {
+
+    private final SteppedLimits limits = new SteppedLimits();
+    private final Gates gates = limits.gates(Map.of(
+            "a", clustered(),
+            "b", clustered(),
+            "c", clustered(),
+            "local", limits.store(3),
+            "rate", limits.store(PermitStore.UNBOUNDED, "1000000/s")));
+
+    @Test
+    void theCallThatWouldCloseACycleIsRefusedHoweverLongTheCycle() {
+        nest("a", "b");
+        nest("b", "c");
+        nest("a", "c");
+
+        assertThatThrownBy(() -> nest("c", "a"))
+                .isInstanceOf(FanOutException.class)
+                .hasMessageContaining("needs shared limit 'a' from inside 'c'");
+        assertThatThrownBy(() -> nest("c", "b")).hasMessageContaining("needs shared limit 'b' from inside 'c'");
+        assertThat(nest("c", "local").refusals).isEmpty();
+    }
+
+    @Test
+    void anOrderCountsUntilItsLastCallHasLeftOrItsSliceHasEnded() {
+        Permit outer = hold("a");
+        Client first = limits.call("first", gates.get("b"), outer);
+        Client second = limits.call("second", gates.get("b"), outer);
+        limits.call("third", gates.get("c"), outer);
+
+        first.turn.leave();
+        assertThatThrownBy(() -> nest("b", "a")).isInstanceOf(FanOutException.class);
+        second.turn.leave();
+        nest("b", "a").turn.leave();
+
+        assertThatThrownBy(() -> nest("c", "a")).isInstanceOf(FanOutException.class);
+        outer.release();
+        assertThat(nest("c", "a").refusals).isEmpty();
+    }
+
+    @Test
+    void aLimitWithOnlyARateIsNeverWaitedForInACycle() {
+        nest("a", "rate");
+
+        assertThat(nest("rate", "a").acquires()).isNotNull();
+    }
+
+    @Test
+    void returningToAnOuterLimitBorrowsItsPermitAndClosesNoCycle() {
+        Permit inner = nest("a", "b").acquires();
+
+        limits.call("back", gates.get("a"), inner).acquires();
+
+        assertThat(gates.get("a").inFlight()).isOne();
+    }
+
+    @Test
+    void aCallThatOutlivesItsLenderIsRefusedIfWaitingWouldCloseACycle() {
+        Permit lender = hold("a");
+        Permit inner = limits.call("inner", gates.get("b"), lender).acquires();
+        Client back = limits.call("back", gates.get("a"), inner);
+        lender.release();
+        gates.get("a").setConcurrency(1);
+        nest("a", "b");
+
+        back.waits();
+
+        assertThat(back.refusals).singleElement().asString().contains("'a' from inside 'b'");
+        assertThat(back.cause).hasMessageContaining("opposite orders");
+    }
+
+    @Test
+    void aCallThatHasQueuedAgainLeavesNoOrderBehind() {
+        gates.get("b").pause(Duration.ofHours(1));
+        Permit outer = hold("a");
+        Permit middle = limits.call("middle", gates.get("local"), outer).acquires();
+        Client call = limits.call("call", gates.get("b"), middle);
+        gates.get("b").setConcurrency(PermitStore.UNBOUNDED);
+
+        call.waits().turn.leave();
+
+        assertThat(gates.get("b").outerLimits()).isEmpty();
+    }
+
+    @Test
+    void otherInstancesAreToldOfTheClusterLimitsThatLeadToThisOne() {
+        nest("a", "local");
+        nest("local", "c");
+
+        assertThat(gates.get("c").outerLimits()).containsExactly("a");
+        assertThat(gates.get("a").outerLimits()).isEmpty();
+    }
+
+    @Test
+    void aCycleAcrossInstancesFailsTheWaitingCallThatStepsAgainstTheAlphabet() {
+        Client against = waitingIn("b", "a");
+        Client notWaiting = nest("b", "a");
+        Client unrelated = waitingIn("c", "a");
+
+        gates.get("b").nestedElsewhere(List.of("unknown", "a"));
+
+        assertThat(against.refusals).singleElement().asString().contains("'a' from inside 'b'");
+        assertThat(notWaiting.refusals).isEmpty();
+        assertThat(unrelated.refusals).isEmpty();
+    }
+
+    @Test
+    void theInstanceThatStepsWithTheAlphabetGoesOn() {
+        Client call = waitingIn("a", "b");
+
+        gates.get("a").nestedElsewhere(List.of("b"));
+
+        assertThat(call.refusals).isEmpty();
+    }
+
+    @Test
+    void anotherInstancesLocalLimitOfTheSameNameIsAnotherLimit() {
+        nest("a", "local");
+        Client call = waitingIn("b", "a");
+
+        gates.get("b").nestedElsewhere(List.of("local"));
+
+        assertThat(call.refusals).isEmpty();
+    }
+
+    @Test
+    void whatAnotherInstanceWaitsForIsForgottenAfterTwoSeconds() {
+        gates.get("b").nestedElsewhere(List.of("a"));
+        Client call = waitingIn("b", "a");
+
+        limits.timer.advance(Duration.ofSeconds(2).minusNanos(1));
+        gates.get("c").nestedElsewhere(List.of());
+        limits.timer.advance(Duration.ofNanos(1));
+        gates.get("c").nestedElsewhere(List.of());
+
+        assertThat(call.refusals).hasSize(1);
+    }
+
+    private Permit hold(String limit) {
+        return limits.call("outer", gates.get(limit)).acquires();
+    }
+
+    private Client nest(String outer, String inner) {
+        return limits.call("inner", gates.get(inner), hold(outer));
+    }
+
+    private Client waitingIn(String outer, String inner) {
+        gates.get(inner).pause(Duration.ofHours(1));
+        return nest(outer, inner).waits();
+    }
+
+    /** A local store that says that other instances share it. */
+    private PermitStore clustered() {
+        PermitStore store = limits.store(9);
+        return (PermitStore) Proxy.newProxyInstance(
+                PermitStore.class.getClassLoader(),
+                new Class<?>[] {PermitStore.class},
+                (proxy, method, arguments) ->
+                        method.getName().equals("isClustered") ? (Object) true : method.invoke(store, arguments));
+    }
+}

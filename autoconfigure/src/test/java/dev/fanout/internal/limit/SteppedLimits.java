@@ -1,0 +1,89 @@
+package dev.fanout.internal.limit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.fanout.testing.SteppedTimer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BooleanSupplier;
+
+/** Real gates on a clock that the test moves, with calls that do only what the test tells them to. */
+final class SteppedLimits {
+
+    final SteppedTimer timer = new SteppedTimer();
+
+    /** The names of the calls that were woken, in order. */
+    private final List<String> woken = new ArrayList<>();
+
+    LocalPermitStore store(int concurrency) {
+        return new LocalPermitStore(concurrency, null, timer, timer);
+    }
+
+    LocalPermitStore store(int concurrency, String rate) {
+        return new LocalPermitStore(concurrency, Rate.parse(rate), timer, timer);
+    }
+
+    Gates gates(Map<String, ? extends PermitStore> stores) {
+        return new Gates(stores, timer, timer::currentTimeNanos);
+    }
+
+    Gate gate(PermitStore store) {
+        return gates(Map.of("db", store)).get("db");
+    }
+
+    Client call(String name, Gate gate) {
+        return new Client(name, gate, null);
+    }
+
+    Client call(String name, Gate gate, Permit ancestor) {
+        return new Client(name, gate, ancestor.inherit());
+    }
+
+    /** Returns who was woken since the last time of asking. */
+    List<String> woken() {
+        List<String> names = List.copyOf(woken);
+        woken.clear();
+        return names;
+    }
+
+    final class Client implements Turn.Owner {
+
+        final Turn turn;
+        final List<String> refusals = new ArrayList<>();
+        BooleanSupplier onWake = () -> true;
+        Throwable cause;
+
+        private final String name;
+
+        private Client(String name, Gate gate, Permit ancestor) {
+            this.name = name;
+            this.turn = gate.join(ancestor, this);
+        }
+
+        Permit acquires() {
+            Permit permit = turn.tryAcquire();
+            assertThat(permit).as("the permit of %s", name).isNotNull();
+            assertThat(turn.isBlocked()).isFalse();
+            return permit;
+        }
+
+        Client waits() {
+            assertThat(turn.tryAcquire()).as("the permit of %s", name).isNull();
+            assertThat(turn.isBlocked()).isTrue();
+            return this;
+        }
+
+        @Override
+        public boolean wake() {
+            woken.add(name);
+            return onWake.getAsBoolean();
+        }
+
+        @Override
+        public void refuse(String reason, Throwable cause) {
+            refusals.add(reason);
+            this.cause = cause;
+        }
+    }
+}
