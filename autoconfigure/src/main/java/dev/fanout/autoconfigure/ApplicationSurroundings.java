@@ -5,7 +5,9 @@ import dev.fanout.internal.context.ContextCapture;
 import dev.fanout.internal.engine.CallContext;
 import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
+import dev.fanout.internal.observation.CallObserver;
 import dev.fanout.internal.transaction.CallerTransaction;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.springframework.core.task.TaskDecorator;
@@ -15,11 +17,13 @@ import org.springframework.core.task.support.CompositeTaskDecorator;
 final class ApplicationSurroundings implements Surroundings {
 
     private final Supplier<ContextCapture> context;
-    private final ApplicationListeners listeners;
+    private final Supplier<List<CallObserver>> observers;
+    private final Supplier<List<FanOutListener>> listeners;
 
-    ApplicationSurroundings(Collaborators collaborators, ApplicationListeners listeners) {
+    ApplicationSurroundings(Collaborators collaborators) {
         this.context = collaborators.settled(() -> contextCapture(collaborators));
-        this.listeners = listeners;
+        this.observers = collaborators.settled(() -> collaborators.all(CallObserver.class));
+        this.listeners = collaborators.settled(() -> collaborators.all(FanOutListener.class));
     }
 
     private static ContextCapture contextCapture(Collaborators collaborators) {
@@ -38,8 +42,14 @@ final class ApplicationSurroundings implements Surroundings {
         return context.get().capture(threads, blocking);
     }
 
+    /** The metrics come first, so that they do not time a listener. */
     @Override
-    public List<? extends FanOutListener> listenersFor(RunningCall call) {
-        return listeners.of(call);
+    public List<FanOutListener> listenersFor(RunningCall call) {
+        List<FanOutListener> all = new ArrayList<>();
+        for (CallObserver observer : observers.get()) {
+            all.add(observer.listenerFor(call));
+        }
+        all.addAll(listeners.get());
+        return all;
     }
 }

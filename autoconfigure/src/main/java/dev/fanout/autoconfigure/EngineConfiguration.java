@@ -57,8 +57,7 @@ class EngineConfiguration {
                 virtual,
                 properties.sequential(),
                 StringUtils.hasText(executor.beanName()) ? BorrowedExecutor.find(beans, executor.beanName()) : null);
-        return new Engine(
-                settings, new ApplicationSurroundings(collaborators, new ApplicationListeners(collaborators)));
+        return new Engine(settings, new ApplicationSurroundings(collaborators));
     }
 
     @Bean

@@ -1,6 +1,7 @@
 package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.engine.Durations;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
@@ -68,7 +69,7 @@ record LimitDefinition(String name, LimitProperties properties) {
         if (value == null) {
             return fallback;
         }
-        String shown = value.toNanosPart() == 0 ? value.toSeconds() + "s" : value.toMillis() + "ms";
+        String shown = Durations.format(value);
         if (properties.cluster() == null) {
             throw invalid(
                     key,

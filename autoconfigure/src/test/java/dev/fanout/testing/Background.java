@@ -1,5 +1,7 @@
 package dev.fanout.testing;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -50,6 +52,11 @@ public final class Background<T> {
 
     public boolean isDone() {
         return ending.isDone();
+    }
+
+    /** Returns once the caller is waiting for something. */
+    public void awaitParked() {
+        Apps.eventually(() -> assertThat(thread.getState()).isIn(Thread.State.WAITING, Thread.State.TIMED_WAITING));
     }
 
     public void interrupt() {

@@ -7,6 +7,7 @@ import dev.fanout.Progress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -17,6 +18,7 @@ final class Audience {
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
     private final RunningCall call;
+    private final LongSupplier clock;
     private final List<FanOutListener> listeners;
 
     /** Leaves out each {@link LaneScope} and {@link SliceCounter}, so that metrics alone cost a slice no event. */
@@ -27,7 +29,8 @@ final class Audience {
     private volatile boolean warned;
 
     Audience(Call call, List<? extends FanOutListener> given) {
-        this.call = call.view;
+        this.call = call.status;
+        this.clock = call.clock;
         this.listeners = new ArrayList<>(given);
         Consumer<Progress> onProgress = call.job.spec().onProgress();
         if (onProgress != null) {
@@ -56,9 +59,7 @@ final class Audience {
     /** Returns what counts one slot's successes, if they are counted. Slices in other states are counted here. */
     @Nullable
     SuccessCount newSuccessCount() {
-        return counter == null
-                ? null
-                : new SuccessCount(slices -> count(Outcome.State.SUCCEEDED, slices), System::nanoTime);
+        return counter == null ? null : new SuccessCount(slices -> count(Outcome.State.SUCCEEDED, slices), clock);
     }
 
     private void count(Outcome.State state, long slices) {

@@ -16,6 +16,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class Call implements Turn.Owner {
 
     final long id;
+    final LongSupplier clock;
     final Job job;
     final Placement placement;
     final Lineage lineage;
@@ -36,7 +38,7 @@ final class Call implements Turn.Owner {
     final Verdict verdict;
     final Crew crew;
     final Audience audience;
-    final RunningCall view = new CallView(this);
+    final RunningCall status = new CallStatus(this);
     final @Nullable Turn turn;
 
     /** Whether the input or the results are lazy, so that the caller sets the pace. */
@@ -44,7 +46,7 @@ final class Call implements Turn.Owner {
 
     private final Engine engine;
     private final boolean streaming;
-    private final long startedAt = System.nanoTime();
+    private final long startedAt;
     private final AtomicLong finishedSlices = new AtomicLong();
 
     // Set by start(), before any other thread can see the call.
@@ -70,6 +72,8 @@ final class Call implements Turn.Owner {
     Call(Engine engine, Job job, Origin origin, Placement placement, int limit, boolean streaming) {
         this.engine = engine;
         this.id = engine.nextId();
+        this.clock = engine.clock();
+        this.startedAt = clock.getAsLong();
         this.job = job;
         this.placement = placement;
         this.lineage = origin.lineage();
@@ -83,7 +87,7 @@ final class Call implements Turn.Owner {
         this.source = keys == null ? new OrderedSource() : KeyedSource.of(keys, ledger);
         this.verdict = new Verdict(job);
         this.crew = new Crew(this, limit, engine);
-        this.audience = new Audience(this, engine.listenersFor(view));
+        this.audience = new Audience(this, engine.listenersFor(status));
         Gate gate = job.spec().gate();
         this.turn = gate == null ? null : gate.join(lineage.permit(), this);
     }
@@ -338,7 +342,7 @@ final class Call implements Turn.Owner {
 
     /** Whether only a reader of its results, who may never come, can move the call on. */
     boolean isDormant() {
-        return streaming && view.waitingFor() == RunningCall.Wait.CALLER;
+        return streaming && status.waitingFor() == RunningCall.Wait.CALLER;
     }
 
     synchronized Progress progress() {
@@ -346,17 +350,6 @@ final class Call implements Turn.Owner {
                 unsuccessfulItems + crew.succeededItems(),
                 failedItems,
                 ledger.itemCount(),
-                Duration.ofNanos(System.nanoTime() - startedAt));
-    }
-
-    @Override
-    public boolean equals(@Nullable Object other) {
-        return this == other;
-    }
-
-    /** Cheaper than an identity hash, which every call would pay for on registration. */
-    @Override
-    public int hashCode() {
-        return Long.hashCode(id);
+                Duration.ofNanos(clock.getAsLong() - startedAt));
     }
 }

@@ -104,9 +104,7 @@ final class Dispatcher {
         queue.remove(seat);
         wanted -= seat.wanted;
         seat.wanted = 0;
-        if (seat.call.lineage.level() > 0) {
-            standIns.remove(seat);
-        }
+        standIns.remove(seat);
         return true;
     }
 
@@ -138,7 +136,7 @@ final class Dispatcher {
 
     @GuardedBy("this")
     private @Nullable Runnable nextRecruit() {
-        Seat nested = wanted > 0 && isFull() ? standIns.hire() : null;
+        Seat nested = isFull() ? standIns.hire() : null;
         if (nested != null) {
             dequeue(nested);
             return () -> threads.startStandIn(() -> standIn(nested), refusal -> standInRefused(nested, refusal));

@@ -68,11 +68,6 @@ final class EagerLedger implements Ledger {
     }
 
     @Override
-    public long sliceCount() {
-        return sliceCount;
-    }
-
-    @Override
     public OptionalLong itemCount() {
         return OptionalLong.of(itemCount);
     }

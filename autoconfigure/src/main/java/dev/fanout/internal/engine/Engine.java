@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,7 @@ public final class Engine {
     private final ExecutorSettings settings;
     private final Surroundings surroundings;
     private final Threads threads;
+    private final LongSupplier clock;
     private final Dispatcher dispatcher;
     private final RunningCalls calls;
     private final Spin resultSpin = new Spin();
@@ -27,13 +29,14 @@ public final class Engine {
     private final Placer placer;
 
     public Engine(ExecutorSettings settings, Surroundings surroundings) {
-        this(settings, surroundings, new Threads(settings));
+        this(settings, surroundings, new Threads(settings), System::nanoTime);
     }
 
-    Engine(ExecutorSettings settings, Surroundings surroundings, Threads threads) {
+    Engine(ExecutorSettings settings, Surroundings surroundings, Threads threads, LongSupplier clock) {
         this.settings = settings;
         this.surroundings = surroundings;
         this.threads = threads;
+        this.clock = clock;
         this.dispatcher = new Dispatcher(settings, threads);
         this.calls = new RunningCalls(threads.timer());
         this.shutdown = new Shutdown(settings.shutdownTimeout(), calls, dispatcher, threads);
@@ -189,7 +192,7 @@ public final class Engine {
     }
 
     public List<RunningCall> runningCalls() {
-        return calls.snapshot().stream().map(call -> call.view).toList();
+        return calls.snapshot().stream().map(call -> call.status).toList();
     }
 
     Executor reporters() {
@@ -198,6 +201,10 @@ public final class Engine {
 
     void callBack(Runnable task) {
         threads.callBack(task);
+    }
+
+    LongSupplier clock() {
+        return clock;
     }
 
     long nextId() {

@@ -43,7 +43,7 @@ final class Feeder {
                 }
                 pull(input, (LazyLedger) call.ledger);
             } else {
-                long count = call.ledger.sliceCount();
+                long count = call.job.maxSlices();
                 release(Math.min(windowEnd, count));
                 done = released == count;
             }

@@ -65,7 +65,8 @@ final class Lane {
         try {
             call.context.run(() -> {
                 if (CURRENT.get() == this && !arrived) {
-                    arrive();
+                    arrived = true;
+                    call.crew.arrived();
                     call.audience.inScope(() -> runSlices(shouldYield));
                 }
             });
@@ -74,16 +75,7 @@ final class Lane {
             }
         } catch (Throwable failure) {
             call.abort("the caller's context could not be set on a worker, or removed from it", failure);
-        } finally {
-            if (!arrived) {
-                arrive();
-            }
         }
-    }
-
-    private void arrive() {
-        arrived = true;
-        call.crew.arrived();
     }
 
     private void runSlices(BooleanSupplier shouldYield) {

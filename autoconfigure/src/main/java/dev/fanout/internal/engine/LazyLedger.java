@@ -80,8 +80,7 @@ final class LazyLedger implements Ledger {
     private void account(long slice, Page page, Tally tally, NavigableMap<Long, Page> earliest) {
         Outcome.State state = Page.stateOf(page.cell(slice));
         tally.add(state);
-        boolean isAmongEarliest = earliest.size() < MAX_REPORTED || slice < earliest.lastKey();
-        if (state != Outcome.State.SUCCEEDED && !keepsResults && isAmongEarliest) {
+        if (state != Outcome.State.SUCCEEDED && !keepsResults) {
             earliest.put(slice, page);
             if (earliest.size() > MAX_REPORTED) {
                 earliest.pollLastEntry();
@@ -122,11 +121,6 @@ final class LazyLedger implements Ledger {
         }
         earliest.forEach((slice, page) -> outcomes.add(page.outcome(slice, joiner)));
         return new FanOutReport(Collections.unmodifiableList(outcomes), tally.counts());
-    }
-
-    @Override
-    public synchronized long sliceCount() {
-        return sliceCount;
     }
 
     @Override

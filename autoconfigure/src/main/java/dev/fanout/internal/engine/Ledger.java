@@ -25,7 +25,5 @@ interface Ledger {
 
     FanOutReport report(Joiner joiner);
 
-    long sliceCount();
-
     OptionalLong itemCount();
 }

@@ -102,13 +102,9 @@ final class Page {
     @Nullable
     Object[] drain() {
         int kept = 0;
-        for (int i = 0; i < cells.length; i++) {
-            Object cell = cells[i];
+        for (Object cell : cells) {
             if (cell != null && !(cell instanceof Unsuccessful)) {
-                if (cell == NULL || kept != i) {
-                    cells[kept] = valueOf(cell);
-                }
-                kept++;
+                cells[kept++] = valueOf(cell);
             }
         }
         return kept == cells.length ? cells : Arrays.copyOf(cells, kept);

@@ -23,31 +23,34 @@ final class RunningCalls {
     private static final long LOG_EVERY_LOOKS = 10;
     private static final int MAX_LINES_PER_LOOK = 10;
 
-    /** Each call, with the number of the first look that it was there for. So a look need touch only the calls due. */
-    private final Map<Call, Long> calls = new ConcurrentHashMap<>();
+    /** {@code firstLook} is the number of the first look that it was there for, so a look touches only the calls due. */
+    private record Watched(Call call, long firstLook) {}
+
+    /** By id, which is cheaper than the identity hash that every call would pay for. */
+    private final Map<Long, Watched> calls = new ConcurrentHashMap<>();
 
     private final ScheduledExecutorService timer;
     private final AtomicBoolean watching = new AtomicBoolean();
     private volatile @Nullable Future<?> watch;
 
-    /** Written by the timer alone, and kept boxed so that adding a call need not box it. */
-    private volatile Long nextLook = 0L;
+    /** Written by the timer alone. */
+    private volatile long nextLook;
 
     RunningCalls(ScheduledExecutorService timer) {
         this.timer = timer;
     }
 
     void add(Call call) {
-        calls.put(call, nextLook);
+        calls.put(call.id, new Watched(call, nextLook));
         watch();
     }
 
     void remove(Call call) {
-        calls.remove(call);
+        calls.remove(call.id);
     }
 
     List<Call> snapshot() {
-        return List.copyOf(calls.keySet());
+        return calls.values().stream().map(Watched::call).toList();
     }
 
     /** Frees the timer's thread now rather than within a second. */
@@ -82,15 +85,15 @@ final class RunningCalls {
     /** Writes a bounded number of lines, as every timeout waits behind them. */
     private void logSlowCalls(long look) {
         int due = 0;
-        for (Map.Entry<Call, Long> entry : calls.entrySet()) {
-            Call call = entry.getKey();
-            long age = look - entry.getValue();
+        for (Watched watched : calls.values()) {
+            Call call = watched.call();
+            long age = look - watched.firstLook();
             if (age > 0 && age % LOG_EVERY_LOOKS == 0 && !call.isDormant() && ++due <= MAX_LINES_PER_LOOK) {
                 logger.info(
                         "{} is still running: {}; {}",
                         call.job.name(),
                         describe(call.progress()),
-                        describeWait(call.view));
+                        describeWait(call.status));
             }
         }
         if (due > MAX_LINES_PER_LOOK) {
@@ -109,7 +112,7 @@ final class RunningCalls {
         };
     }
 
-    static String describe(Progress progress) {
+    private static String describe(Progress progress) {
         double perSecond = progress.done() * 1e9 / progress.elapsed().toNanos();
         OptionalLong total = progress.total();
         String left = total.isPresent() && progress.done() > 0

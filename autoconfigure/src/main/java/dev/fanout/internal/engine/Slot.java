@@ -59,12 +59,12 @@ final class Slot {
         try {
             boolean timed = call.paced && call.placement.onExecutor() && !job.isAsync();
             while (claim() || (timed && linger() && claim())) {
-                long start = timed ? System.nanoTime() : 0;
+                long start = timed ? call.clock.getAsLong() : 0;
                 if (!run()) {
                     return true;
                 }
                 if (timed) {
-                    call.crew.solo.sliceTook(System.nanoTime() - start);
+                    call.crew.solo.sliceTook(call.clock.getAsLong() - start);
                 }
                 if (shouldYield.getAsBoolean()) {
                     break;

@@ -10,7 +10,7 @@ import java.util.function.LongSupplier;
 final class SuccessCount {
 
     private static final int BATCH = 64;
-    private static final long NEVER_BATCHED = 1_000;
+    private static final long NEVER_BATCHED = 16 * BATCH;
     private static final long QUICK_BATCH_NANOS = 250_000;
 
     private final LongConsumer counter;
@@ -29,7 +29,7 @@ final class SuccessCount {
         if (++seen % BATCH == 0) {
             flush();
             long now = clock.getAsLong();
-            batching = seen > NEVER_BATCHED && now - batchStart < QUICK_BATCH_NANOS;
+            batching = seen >= NEVER_BATCHED && now - batchStart < QUICK_BATCH_NANOS;
             batchStart = now;
         } else if (!batching) {
             flush();

@@ -155,8 +155,10 @@ final class NestingOrder {
     synchronized void exit(Turn turn) {
         for (Edge edge : byTurn.getOrDefault(turn, List.of())) {
             byHeldAndWanted.computeIfPresent(edge.held(), (held, byWanted) -> {
-                byWanted.computeIfPresent(
-                        edge.wanted(), (wanted, same) -> same.remove(edge) && same.isEmpty() ? null : same);
+                byWanted.computeIfPresent(edge.wanted(), (wanted, same) -> {
+                    same.remove(edge);
+                    return same.isEmpty() ? null : same;
+                });
                 return byWanted.isEmpty() ? null : byWanted;
             });
         }

@@ -8,10 +8,13 @@ import dev.fanout.FanOutCall;
 import dev.fanout.FanOutListener;
 import dev.fanout.Outcome;
 import dev.fanout.Progress;
+import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -77,8 +80,38 @@ class AudienceTests {
 
     @Test
     void eachCallHasANumberOfItsOwn() {
-        assertThat(rig.call(1).play().view.id()).isOne();
-        assertThat(rig.call(1).play().view.id()).isEqualTo(2);
+        assertThat(rig.call(1).play().status.id()).isOne();
+        assertThat(rig.call(1).play().status.id()).isEqualTo(2);
+    }
+
+    @Test
+    void theTimeElapsedRunsFromTheStartOfTheCall() {
+        Script call = rig.call(1).start();
+
+        rig.threads.timer.advance(Duration.ofMillis(7));
+
+        assertThat(rig.engine.runningCalls()).containsExactly(call.status);
+        assertThat(call.status.progress().elapsed()).hasMillis(7);
+    }
+
+    @Test
+    void aCallWithTimeLeftWaitsForItsLastReportUnlessItIsInterrupted() {
+        Script call = rig.call(1).withTimeout().pending().onProgress(progress -> reports.add(progress.done()));
+        Script hurried = rig.call(1).withTimeout().pending().onProgress(progress -> {});
+        call.play();
+        hurried.play();
+        Background<?> finishing = Background.start(Executors.callable(() -> call.respond(0)));
+        Background<?> interrupted = Background.start(Executors.callable(() -> hurried.respond(0)));
+        finishing.awaitParked();
+        interrupted.awaitParked();
+
+        interrupted.interrupt();
+        assertThat(interrupted.endedInterrupted()).isTrue();
+        assertThat(call.future).isNotDone();
+        rig.work();
+
+        finishing.result();
+        assertThat(reports).containsExactly(1L);
     }
 
     @Test
@@ -93,7 +126,9 @@ class AudienceTests {
     @Test
     void underATimeoutProgressIsReportedAsideAndNewsIsMerged() {
         Script call = rig.call(3).limit(3).withTimeout().pending().onProgress(progress -> reports.add(progress.done()));
-        call.play().respond(0, 1);
+        call.play().respond(0);
+        assertThat(rig.threads.reporters).hasSize(1);
+        call.respond(1);
         assertThat(reports).isEmpty();
         assertThat(rig.threads.reporters).hasSize(1);
         rig.work();

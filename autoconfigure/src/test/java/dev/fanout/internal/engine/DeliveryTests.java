@@ -1,6 +1,7 @@
 package dev.fanout.internal.engine;
 
 import static dev.fanout.FailurePolicy.COLLECT;
+import static dev.fanout.FailurePolicy.SKIP;
 import static dev.fanout.Outcome.State.ABANDONED;
 import static dev.fanout.Outcome.State.FAILED;
 import static dev.fanout.Outcome.State.SUCCEEDED;
@@ -20,13 +21,17 @@ import dev.fanout.FanOutReport;
 import dev.fanout.Outcome;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Joiner;
+import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Spliterator;
 import java.util.concurrent.CancellationException;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -52,7 +57,7 @@ class DeliveryTests {
         rig.work();
         assertThat(call.started).hasSize(8);
         assertThat(call.changes).isEqualTo(8);
-        assertThat(call.view.waitingFor()).isEqualTo(RunningCall.Wait.CALLER);
+        assertThat(call.status.waitingFor()).isEqualTo(RunningCall.Wait.CALLER);
 
         assertThat(results.poll()).isEqualTo(READY);
         assertThat(results.take()).isEqualTo(0);
@@ -83,10 +88,10 @@ class DeliveryTests {
         results.poll();
 
         assertThat(call.pulled).isEqualTo(4);
-        assertThat(call.view.progress().total()).isEmpty();
+        assertThat(call.status.progress().total()).isEmpty();
         call.respond(0, 2, 3, 4, 5, 6, 7, 8);
         assertThat(readAll(results)).isEqualTo(upTo(9));
-        assertThat(call.view.progress().total()).hasValue(9);
+        assertThat(call.status.progress().total()).hasValue(9);
     }
 
     @Test
@@ -221,6 +226,72 @@ class DeliveryTests {
 
         assertThat(readAll(results)).containsExactly(0);
         assertThatIllegalArgumentException().isThrownBy(results::conclude).withMessageContaining("on slice 1");
+    }
+
+    @Test
+    void noPageOfALazyInputOutlastsItsSliceOrItsDelivery() {
+        Script blocking = rig.call(2).lazy().runOnCaller();
+        Script streaming = rig.call(2).lazy().onFailure(SKIP).running(item -> Boom.at(item, 0));
+
+        readAll(streaming.deliver());
+
+        for (Script call : List.of(blocking, streaming)) {
+            assertThat(call.call().ledger.page(0)).isNull();
+            assertThat(call.call().ledger.page(1)).isNull();
+        }
+    }
+
+    @Test
+    void aStreamsCallStartsAtTheFirstPullAndEndsWhenItIsClosed() {
+        Script call = rig.call(9).lazy();
+        rig.inTransaction = true;
+        Stream<Object> results = rig.engine.stream(call.job());
+        Iterator<Object> reader = results.iterator();
+        assertThat(reader.next()).isEqualTo(0);
+
+        results.close();
+
+        assertThat(rig.engine.runningCalls()).isEmpty();
+        assertThatThrownBy(reader::next).isInstanceOf(CancellationException.class);
+        assertThat(call.pulled).isOne();
+    }
+
+    @Test
+    void aStreamThatIsClosedBeforeItsFirstPullMakesNoCall() {
+        Script call = rig.call(1);
+        Stream<Object> results = rig.engine.stream(call.job());
+        Iterator<Object> reader = results.iterator();
+
+        results.close();
+
+        assertThatThrownBy(reader::next).isInstanceOf(CancellationException.class);
+        assertThat(call.status).isNull();
+    }
+
+    @Test
+    void closingAStreamWakesItsReaderThoughASliceStillRuns() {
+        Script call = rig.call(2);
+        Stream<Object> results = rig.engine.stream(call.job());
+        Background<?> reader = Background.start(results.iterator()::next);
+        reader.awaitParked();
+        call.running(item -> {
+            results.close();
+            assertThat(reader.failure()).isInstanceOf(CancellationException.class);
+        });
+
+        rig.work();
+
+        assertThat(call.started).containsExactly(0);
+        assertThat(warnings.messages()).isEmpty();
+    }
+
+    @Test
+    void aStreamThatHasEndedStaysEnded() {
+        rig.inTransaction = true;
+        Spliterator<Object> reader = rig.engine.stream(rig.call(1).job()).spliterator();
+
+        assertThat(upTo(3).stream().map(pull -> reader.tryAdvance(element -> {})))
+                .containsExactly(true, false, false);
     }
 
     private List<Object> readAll(Delivery results) {

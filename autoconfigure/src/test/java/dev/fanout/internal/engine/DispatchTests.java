@@ -2,14 +2,26 @@ package dev.fanout.internal.engine;
 
 import static dev.fanout.Outcome.State.NOT_STARTED;
 import static dev.fanout.Outcome.State.SUCCEEDED;
+import static dev.fanout.testing.Apps.eventually;
+import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.limit.LocalPermitStore;
+import dev.fanout.internal.limit.Rate;
+import dev.fanout.testing.Background;
+import dev.fanout.testing.Boom;
+import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -57,7 +69,7 @@ class DispatchTests {
 
         assertThat(rig.threads.workers).hasSize(2);
         assertThat(rig.engine.waitingCalls()).isEqualTo(4);
-        assertThat(calls.get(3).view.waitingFor()).isEqualTo(RunningCall.Wait.THREAD);
+        assertThat(calls.get(3).status.waitingFor()).isEqualTo(RunningCall.Wait.THREAD);
         calls.get(1).future.cancel(false);
         assertThat(rig.engine.waitingCalls()).isEqualTo(3);
         rig.step();
@@ -280,11 +292,42 @@ class DispatchTests {
     }
 
     @Test
+    void aWorkerThatIsAboutToRestStaysForACallThatHasJustCome() {
+        rig.call(1).start().future.cancel(false);
+        Worker worker = (Worker) rig.threads.workers.element();
+        assertThat(rig.dispatcher().nextLane(worker)).isNull();
+
+        Script late = rig.call(1).start();
+
+        assertThat(rig.dispatcher().keeps(worker)).isTrue();
+        assertThat(worker.called).isTrue();
+        assertThat(rig.threads.workers).containsExactly(worker);
+        rig.work();
+        assertThat(late.result()).isEqualTo(upTo(1));
+    }
+
+    @Test
+    void anIdleBorrowedWorkerIsCalledThoughAnotherWaitsInThePoolsQueue() {
+        rig.borrowingThreads(8);
+        List.of(rig.call(1).start(), rig.call(1).start()).forEach(call -> call.future.cancel(false));
+        Worker idle = (Worker) rig.threads.workers.element();
+        assertThat(rig.dispatcher().keeps(idle)).isTrue();
+        rig.dispatcher().nextLane(idle);
+        assertThat(idle.called).isFalse();
+        assertThat(rig.dispatcher().retires(idle, false)).isFalse();
+
+        rig.call(1).start();
+
+        assertThat(idle.called).isTrue();
+        assertThat(rig.dispatcher().retires(idle, true)).isFalse();
+    }
+
+    @Test
     void aCallThatWaitsForAPermitAsksForNoThreadUntilItIsWoken() {
         Script holder = rig.call(1).shared().pending().play();
         Script waiter = rig.call(2).shared().play();
-        assertThat(waiter.view.waitingFor()).isEqualTo(RunningCall.Wait.SHARED_LIMIT);
-        assertThat(holder.view.waitingFor()).isEqualTo(RunningCall.Wait.RUNNING_SLICES);
+        assertThat(waiter.status.waitingFor()).isEqualTo(RunningCall.Wait.SHARED_LIMIT);
+        assertThat(holder.status.waitingFor()).isEqualTo(RunningCall.Wait.RUNNING_SLICES);
         assertThat(rig.engine.waitingCalls()).isZero();
 
         holder.respond(0);
@@ -363,5 +406,125 @@ class DispatchTests {
         call.respond(0, 2, 3, 5);
         rig.work();
         assertThat(call.result()).isEqualTo(upTo(6));
+    }
+
+    @Test
+    void aBusyKeyStaysBusyForItemsThatArriveLater() {
+        Source source = new KeyedSource(slice -> "key", 1);
+        source.release(2);
+        source.finished(source.claim());
+
+        source.release(4);
+
+        assertThat(source.claim()).isOne();
+        assertThat(source.claim()).isEqualTo(Source.NONE);
+        source.finished(1);
+        assertThat(source.claimed()).isEqualTo(2);
+    }
+
+    @Test
+    void keysWithOneHashAreStillDifferentKeys() {
+        Script call = rig.call(2)
+                .limit(2)
+                .keyed(1, List.of("Aa", "BB")::get)
+                .pending()
+                .play();
+
+        assertThat(call.started).containsExactly(0, 1);
+    }
+
+    @Test
+    void slicesThatEndAtOnceKeepOneThreadSlotAndPermit() {
+        Script blocking = rig.call(3).shared().play();
+        Script completed = rig.call(3).pending();
+        completed.respond(0, 1, 2);
+        completed.play();
+
+        assertThat(List.of(blocking.lanes, blocking.slots, completed.lanes, completed.slots))
+                .containsOnly(1);
+        assertThat(blocking.call().crew.openSlots()).isEmpty();
+        assertThat(rig.call(3).runOnCaller().slots).isOne();
+        rig.inTransaction = false;
+        rig.engine.close();
+        Script signalled = rig.call(3).subscribing();
+        signalled.respond(0, 1, 2);
+        assertThat(signalled.start().slots).isOne();
+    }
+
+    @Test
+    void aCallAsksForNoStartUnderARateAfterItsLastSlice() {
+        SteppedTimer timer = new SteppedTimer();
+        rig.gate = new Gates(Map.of("db", new LocalPermitStore(1, Rate.parse("1/h"), timer)), timer).get("db");
+
+        rig.call(1).shared().play().result();
+
+        assertThat(timer.pending()).isEmpty();
+    }
+
+    @Test
+    void aCallThatHasStoppedPassesItsTurnOnAtOnce() {
+        rig.gate.setConcurrency(2);
+        Script stopping = rig.call(3).limit(3).shared().pending().play();
+        Script next = rig.call(1).shared().play();
+
+        stopping.fail(0, new Boom(0));
+        rig.work();
+
+        assertThat(next.result()).isEqualTo(upTo(1));
+    }
+
+    @Test
+    void aStandInAsksForTheRestOfItsCallsThreads() {
+        rig.borrowingThreads(8);
+
+        rig.call(1)
+                .running(item -> rig.call(2)
+                        .limit(2)
+                        .running(inner -> seen.add(rig.threads.workers.size()))
+                        .play())
+                .play();
+
+        assertThat(seen).startsWith(1);
+    }
+
+    @Test
+    void oneRefusalFailsAllTheCallsThatWaitedForThatThread() {
+        rig.withThreads(1);
+        List<Script> others = List.of(rig.call(1), rig.call(1));
+        rig.threads.onWorker = worker -> {
+            seen.add(1);
+            others.stream().filter(other -> other.status == null).forEach(Script::start);
+            throw new RejectedExecutionException();
+        };
+
+        rig.call(1).start().failure();
+
+        assertThat(others).allMatch(other -> other.future.isCompletedExceptionally());
+        assertThat(seen).hasSize(1);
+    }
+
+    @Test
+    void aFutureCallGetsMoreThreadsAtTheFirstTickThatFindsItsOwnParked() {
+        CountDownLatch release = new CountDownLatch(1);
+        Semaphore entered = new Semaphore(0);
+        Script call = rig.call(5).limit(5).pending().running(item -> {
+            entered.release();
+            await(release);
+        });
+        call.start();
+        List<Background<?>> workers = new ArrayList<>();
+        for (int worker = 0; worker < 4; worker++) {
+            workers.add(Background.start(Executors.callable(rig::step)));
+            entered.acquireUninterruptibly();
+        }
+        eventually(() -> assertThat(call.call().crew.openSlots()).allMatch(Slot::isParked));
+        assertThat(rig.threads.workers).isEmpty();
+
+        rig.threads.timer.advance(Duration.ofMillis(2));
+
+        assertThat(rig.threads.workers).hasSize(1);
+        call.future.cancel(false);
+        release.countDown();
+        workers.forEach(Background::result);
     }
 }

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -152,6 +153,22 @@ class HoldingBackTests {
         assertThat(spin.isPromising()).isTrue();
         spin.until(() -> false);
         assertThat(spin.isPromising()).isFalse();
+    }
+
+    @Test
+    void aSpinGoesOnUntilItsConditionHolds() {
+        assertThat(Spin.until(() -> offers.incrementAndGet() == 3, TimeUnit.SECONDS.toNanos(30)))
+                .isTrue();
+    }
+
+    @Test
+    void headwayIsTheNumberOfClaims() {
+        Source source = new OrderedSource();
+        source.release(5);
+        source.claim();
+        source.claim();
+
+        assertThat(source.claimed()).isEqualTo(2);
     }
 
     @Test

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.Queue;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /**
  * The real engine on the test's own thread, which plays each worker and timer task in turn. So a test can stop at any
@@ -33,18 +34,25 @@ final class Rig implements Surroundings, AfterEachCallback {
     CallContext context = CallContext.NONE;
     boolean inTransaction;
 
+    /** The most threads that the last call said it would use. */
+    int capturedFor;
+
     private final List<Script> scripts = new ArrayList<>();
 
     Rig() {
-        use(new SteppedThreads(8, false));
+        use(new SteppedThreads(8, false, Duration.ZERO));
     }
 
     void withThreads(int maxThreads) {
-        use(new SteppedThreads(maxThreads, false));
+        use(new SteppedThreads(maxThreads, false, Duration.ZERO));
     }
 
     void borrowingThreads(int maxThreads) {
-        use(new SteppedThreads(maxThreads, true));
+        use(new SteppedThreads(maxThreads, true, Duration.ZERO));
+    }
+
+    void withShutdownTimeout(Duration timeout) {
+        use(new SteppedThreads(8, false, timeout));
     }
 
     private void use(SteppedThreads stepped) {
@@ -63,6 +71,18 @@ final class Rig implements Surroundings, AfterEachCallback {
     /** Plays the worker that was asked for first, until it finds nothing to do. */
     void step() {
         threads.workers.remove().run();
+    }
+
+    /** Plays the next worker at once, on the thread that asks for it, as if it had won every race. */
+    void withInstantWorker() {
+        threads.onWorker = worker -> {
+            threads.onWorker = threads.workers::add;
+            worker.run();
+        };
+    }
+
+    Dispatcher dispatcher() {
+        return (Dispatcher) ReflectionTestUtils.getField(engine, "dispatcher");
     }
 
     /** Plays threads until no more are asked for. */
@@ -97,12 +117,13 @@ final class Rig implements Surroundings, AfterEachCallback {
 
     @Override
     public CallContext capture(int threads, boolean blocking) {
+        capturedFor = threads;
         return context;
     }
 
     @Override
     public List<FanOutListener> listenersFor(RunningCall call) {
-        scripts.get(call.methodName().charAt(0) - 'a').view = call;
+        scripts.get(call.methodName().charAt(0) - 'a').status = call;
         return listeners;
     }
 }

@@ -17,15 +17,16 @@ import dev.fanout.internal.slice.Slices;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /** One call on a {@link Rig}: its settings, what its slices do, and what came of it. */
 final class Script {
@@ -38,11 +39,14 @@ final class Script {
     }
 
     final List<Integer> started = new ArrayList<>();
-    final Map<Integer, CompletableFuture<Object>> responses = new HashMap<>();
-    RunningCall view;
+    final Map<Integer, CompletableFuture<Object>> responses = new ConcurrentHashMap<>();
+    volatile RunningCall status;
     CompletableFuture<Object> future;
     int pulled;
     int changes;
+    int slots;
+    int lanes;
+    Throwable inputFailure;
 
     private final Rig rig;
     private final String name;
@@ -67,7 +71,14 @@ final class Script {
         this.rig = rig;
         this.name = name;
         this.items = items;
-        this.origin = new Origin(rig.context, Lineage.current());
+        this.origin = new Origin(counting(rig.context), Lineage.current());
+    }
+
+    private CallContext counting(CallContext context) {
+        return slices -> {
+            lanes++;
+            context.run(slices);
+        };
     }
 
     Script limit(int limit) {
@@ -159,6 +170,11 @@ final class Script {
     /** Makes the call inside a transaction, which keeps its slices on this thread. */
     Script runOnCaller() {
         rig.inTransaction = true;
+        return run();
+    }
+
+    /** Makes the call and waits for it, as a blocking method's caller does. */
+    Script run() {
         future = new CompletableFuture<>();
         try {
             future.complete(rig.engine.run(job(), true));
@@ -196,6 +212,10 @@ final class Script {
                 .report().outcomes().stream().map(Outcome::state).toList();
     }
 
+    Call call() {
+        return (Call) ReflectionTestUtils.getField(status, "call");
+    }
+
     void letFinish() {
         if (delivery != null) {
             delivery.cancel();
@@ -207,7 +227,7 @@ final class Script {
 
     Job job() {
         Iterable<Integer> cursor =
-                () -> Stream.generate(() -> pulled++).limit(items).iterator();
+                () -> Stream.generate(this::pull).limit(items).iterator();
         return new Job(
                 new CallName("Script", name, name),
                 new CallSpec(
@@ -223,10 +243,22 @@ final class Script {
                 lazy
                         ? new LazyInput(cursor, 1, Packer.ITEM, false)
                         : Slices.of(Column.of(upTo(items).toArray(), Packer.ITEM), 1),
-                () -> item -> runSlice((Integer) item),
+                this::newBody,
                 completion,
                 joiner,
                 goal);
+    }
+
+    private Job.Body newBody() {
+        slots++;
+        return item -> runSlice((Integer) item);
+    }
+
+    private int pull() {
+        if (inputFailure != null && pulled == items - 1) {
+            throw Unchecked.rethrow(inputFailure);
+        }
+        return pulled++;
     }
 
     private Object runSlice(int item) throws Throwable {

@@ -1,73 +1,46 @@
 package dev.fanout.internal.engine;
 
+import static dev.fanout.FailurePolicy.COLLECT;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fanout.FanOutCall;
-import dev.fanout.FanOutListener;
-import dev.fanout.Progress;
-import dev.fanout.support.StandaloneFanOut;
-import dev.fanout.testing.Apps;
-import dev.fanout.testing.SteppedTimer;
+import dev.fanout.testing.Boom;
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalLong;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterEach;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
-import org.springframework.test.util.ReflectionTestUtils;
 
 /** Real calls, watched on a timer that the test steps a second at a time. */
-@Timeout(60)
 @ExtendWith(OutputCaptureExtension.class)
 class SlowCallLogTests {
 
-    private final SteppedTimer timer = new SteppedTimer();
-    private final RunningCalls calls = new RunningCalls(timer);
-    private final CompletableFuture<String> late = new CompletableFuture<>();
-    private final StandaloneFanOut fanOut = StandaloneFanOut.builder()
-            .sharedLimit("pricing", 1)
-            .shutdownTimeout(Duration.ZERO)
-            .listener(new FanOutListener() {
-                @Override
-                public void callStarted(FanOutCall call) {
-                    calls.add((Call) ReflectionTestUtils.getField(call, "call"));
-                }
-            })
-            .build();
-
-    @AfterEach
-    void close() {
-        late.complete("late");
-        fanOut.close();
-    }
+    @RegisterExtension
+    final Rig rig = new Rig();
 
     @Test
-    void aCallIsLoggedEveryTenSecondsWithoutItsItems(CapturedOutput output) {
-        CompletableFuture<?> unused = fanOut.limited(2)
-                .mapAsync(
-                        List.of("quick", "secret", "secret", "secret"),
-                        item -> item.equals("quick") ? CompletableFuture.completedFuture(item) : late);
-        Call call = calls.snapshot().get(0);
-        Apps.eventually(() -> {
-            assertThat(call.progress().done()).isOne();
-            assertThat(call.crew.running()).isEqualTo(2);
-        });
+    void aCallIsLoggedEveryTenSecondsWithItsRateAndTimeLeft(CapturedOutput output) {
+        rig.call(1).pending().play().respond(0);
+        step(1);
+        Script call = rig.call(100).limit(2).onFailure(COLLECT).pending();
+        call.respond(IntStream.range(1, 22).toArray());
+        call.fail(0, new Boom(0));
+        call.play();
 
-        // The first look comes less than a second after the call's start.
+        // The first look comes up to a second after the call's start.
         step(10);
         assertThat(linesOf(output)).isEmpty();
         step(1);
         assertThat(linesOf(output))
                 .singleElement()
                 .asString()
-                .contains("FanOut.mapAsync is still running: 1 of 4 items done (0 failed)", "s left; 2 in flight")
-                .doesNotContain("secret");
+                .endsWith(
+                        "b is still running: 22 of 100 items done (1 failed) in 11s, 2.0/s, about 39s left; 2 in flight");
         step(9);
         assertThat(linesOf(output)).hasSize(1);
         step(1);
@@ -75,57 +48,52 @@ class SlowCallLogTests {
     }
 
     @Test
-    void theLineNamesTheSharedLimitThatHoldsACallUp(CapturedOutput output) {
-        fanOut.sharedLimits().get("pricing").pause(Duration.ofHours(1));
-        CompletableFuture<?> call = fanOut.parallel().sharedLimit("pricing").mapAsync(List.of(1), item -> late);
-        Apps.eventually(
-                () -> assertThat(calls.snapshot().get(0).view.waitingFor()).isEqualTo(RunningCall.Wait.SHARED_LIMIT));
+    void theLineSaysWhatHoldsACallUp(CapturedOutput output) {
+        rig.call(1).shared().pending().play();
+        rig.call(1).shared().play();
+        rig.call(9).lazy().deliver().poll();
+
         step(11);
-        assertThat(output).contains("time left unknown; waiting for shared limit 'pricing'");
-        call.cancel(false);
+
+        assertThat(output)
+                .contains(
+                        "0 of 1 items done (0 failed) in 11s, 0.0/s, time left unknown; waiting for shared limit 'db'")
+                .contains("0 items done (0 failed) in 11s, 0.0/s, time left unknown; waiting for a thread");
     }
 
-    @Test
-    void manySlowCallsGiveABoundedNumberOfLines(CapturedOutput output) {
-        for (int call = 0; call < 200; call++) {
-            CompletableFuture<?> unused = fanOut.series().mapAsync(List.of(1), item -> late);
-        }
+    @ParameterizedTest
+    @CsvSource({"10, 10, in flight", "25, 11, 15 more calls"})
+    void manySlowCallsGiveABoundedNumberOfLines(int calls, int lines, String last, CapturedOutput output) {
+        upTo(calls).forEach(call -> rig.call(1).pending().play());
+
         step(11);
-        assertThat(linesOf(output)).hasSize(11).last().asString().contains("190 more calls");
+
+        assertThat(linesOf(output)).hasSize(lines).last().asString().contains(last);
     }
 
     @Test
     void aStreamThatNobodyReadsIsNotSlow(CapturedOutput output) {
-        try (Stream<Integer> results = fanOut.limited(2).stream(upTo(100), item -> item)) {
-            assertThat(results.iterator().next()).isZero();
-            Apps.eventually(
-                    () -> assertThat(calls.snapshot().get(0).isDormant()).isTrue());
-            step(11);
-            assertThat(linesOf(output)).isEmpty();
-        }
+        rig.call(100).deliver().poll();
+        rig.work();
+
+        step(11);
+
+        assertThat(linesOf(output)).isEmpty();
     }
 
     @Test
-    void theTimerIsLeftAloneOnceNoCallRuns() {
-        fanOut.series().forEach(List.of(1), item -> {});
-        calls.remove(calls.snapshot().get(0));
-        step(1);
-        assertThat(timer.pending()).isEmpty();
-    }
+    void callsAreWatchedAgainAfterARestart() {
+        rig.call(1).play();
+        rig.engine.close();
+        rig.engine.resume();
 
-    @Test
-    void theRateAndTheTimeLeftFollowFromTheProgress() {
-        assertThat(RunningCalls.describe(new Progress(250, 3, OptionalLong.of(1000), Duration.ofSeconds(20))))
-                .isEqualTo("250 of 1000 items done (3 failed) in 20s, 12.5/s, about 60s left");
-        assertThat(RunningCalls.describe(new Progress(250, 0, OptionalLong.empty(), Duration.ofSeconds(10))))
-                .isEqualTo("250 items done (0 failed) in 10s, 25.0/s, time left unknown");
+        rig.call(1).start();
+
+        assertThat(rig.threads.timer.pending()).containsExactly(Duration.ofSeconds(1));
     }
 
     private void step(int seconds) {
-        for (int second = 0; second < seconds; second++) {
-            assertThat(timer.pending()).isNotEmpty();
-            timer.fire(Duration.ofSeconds(1));
-        }
+        rig.threads.timer.advance(Duration.ofSeconds(seconds));
     }
 
     private static List<String> linesOf(CapturedOutput output) {

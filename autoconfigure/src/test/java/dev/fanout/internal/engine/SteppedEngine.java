@@ -45,7 +45,7 @@ final class SteppedEngine implements Surroundings {
     private Bound permits = new Bound("the shared limit", Integer.MAX_VALUE);
 
     SteppedEngine(int maxThreads) {
-        threads = new SteppedThreads(maxThreads, false);
+        threads = new SteppedThreads(maxThreads, false, Duration.ZERO);
         timer = threads.timer;
         engine = threads.engine(this);
         lanes = new Bound("max-threads", maxThreads);

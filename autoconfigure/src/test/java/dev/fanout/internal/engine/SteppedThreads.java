@@ -10,6 +10,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.springframework.test.util.ReflectionTestUtils;
 
 /** An engine's threads, replaced by queues of the tasks that it asked threads for. */
@@ -20,14 +21,17 @@ final class SteppedThreads {
     final Queue<Runnable> standIns = new ConcurrentLinkedQueue<>();
     final Queue<Runnable> reporters = new ConcurrentLinkedQueue<>();
 
+    /** Takes each worker that is asked for. */
+    volatile Consumer<Runnable> onWorker = workers::add;
+
     /** Whether a request for a worker or a stand-in fails. */
     volatile boolean refusing;
 
     private final ExecutorSettings settings;
 
-    SteppedThreads(int maxThreads, boolean borrowed) {
-        Executor pool = borrowed ? worker -> enqueue(workers, worker) : null;
-        settings = new ExecutorSettings(maxThreads, "stepped-", Duration.ZERO, Duration.ZERO, false, false, pool);
+    SteppedThreads(int maxThreads, boolean borrowed, Duration shutdownTimeout) {
+        Executor pool = borrowed ? worker -> request(onWorker, worker) : null;
+        settings = new ExecutorSettings(maxThreads, "stepped-", Duration.ZERO, shutdownTimeout, false, false, pool);
     }
 
     Engine engine(Surroundings surroundings) {
@@ -37,23 +41,23 @@ final class SteppedThreads {
             public void start() {}
         };
         ThreadFactory queueing = worker -> {
-            enqueue(workers, worker);
+            request(onWorker, worker);
             return neverStarted;
         };
         Threads threads = new Threads(settings);
         ReflectionTestUtils.setField(threads, "timer", timer);
         ReflectionTestUtils.setField(threads, "workers", queueing);
-        ReflectionTestUtils.setField(threads, "standIns", pool(standIn -> enqueue(standIns, standIn)));
+        ReflectionTestUtils.setField(threads, "standIns", pool(standIn -> request(standIns::add, standIn)));
         ReflectionTestUtils.setField(threads, "reporters", pool(reporters::add));
         ReflectionTestUtils.setField(threads, "submitter", pool(Runnable::run));
-        return new Engine(settings, surroundings, threads);
+        return new Engine(settings, surroundings, threads, timer::currentTimeNanos);
     }
 
-    private void enqueue(Queue<Runnable> queue, Runnable task) {
+    private void request(Consumer<Runnable> taker, Runnable task) {
         if (refusing) {
             throw new RejectedExecutionException();
         }
-        queue.add(task);
+        taker.accept(task);
     }
 
     private static ThreadPoolExecutor pool(Executor executor) {

@@ -9,6 +9,8 @@ import static dev.fanout.Outcome.State.NOT_STARTED;
 import static dev.fanout.Outcome.State.SUCCEEDED;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.fanout.FailurePolicy;
 import dev.fanout.FanOutCall;
@@ -16,24 +18,17 @@ import dev.fanout.FanOutException;
 import dev.fanout.FanOutListener;
 import dev.fanout.FanOutReport;
 import dev.fanout.FanOutTimeoutException;
-import dev.fanout.Outcome;
 import dev.fanout.internal.slice.Concatenation;
+import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
-import java.io.InterruptedIOException;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.nio.channels.ClosedByInterruptException;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -54,7 +49,6 @@ class StoppingTests {
     private final Boom first = new Boom("first");
     private final Boom second = new Boom("second");
     private final LinkageError error = new LinkageError();
-    private final List<Boolean> interrupted = new ArrayList<>();
 
     @Test
     void stopAwaitsRunningSlicesAndThrowsTheEarliestFailure() {
@@ -81,41 +75,6 @@ class StoppingTests {
         assertThat(call.response(0)).isCancelled();
         assertThat(call.response(2)).isCancelled();
         assertThat(warnings.messages()).isEmpty();
-    }
-
-    @Test
-    void cancelInterruptsARunningSliceOnceAndLeavesAStageAlone() {
-        Script call = rig.call(4).limit(4).onFailure(CANCEL).pending();
-        call.running(item -> {
-            if (item == 3) {
-                call.fail(1, first);
-                interrupted.add(Thread.interrupted());
-                call.fail(0, second);
-                interrupted.add(Thread.interrupted());
-                throw new InterruptedException();
-            }
-        });
-        call.play();
-        assertThat(call.response(2)).isNotDone();
-
-        call.respond(2);
-
-        assertThat(interrupted).containsExactly(true, false);
-        assertThat(call.failure()).isSameAs(first);
-        assertThat(warnings.exceptions()).containsExactly(second);
-    }
-
-    @Test
-    void anInterruptionThatNobodyAskedForIsAFailure() {
-        Script call = rig.call(2).onFailure(COLLECT).running(item -> {
-            interrupted.add(Thread.currentThread().isInterrupted());
-            Thread.currentThread().interrupt();
-            throw new InterruptedException();
-        });
-
-        assertThat(call.play().states()).containsExactly(FAILED, FAILED);
-        assertThat(interrupted).containsExactly(false, false);
-        assertThat(call.failure()).hasMessageContaining("first at index 0");
     }
 
     @ParameterizedTest
@@ -193,7 +152,7 @@ class StoppingTests {
         assertThat(rig.engine.waitingCalls()).isZero();
         call.respond(2);
         assertThat(call.states().get(2)).isEqualTo(ABANDONED);
-        assertThat(call.view.progress().done()).isEqualTo(3);
+        assertThat(call.status.progress().done()).isEqualTo(3);
     }
 
     @Test
@@ -214,39 +173,6 @@ class StoppingTests {
     }
 
     @Test
-    void aTimeoutInterruptsAndTheInterruptEndsWithItsSlice() {
-        Script call = rig.call(2).withTimeout().running(item -> {
-            rig.threads.timer.fire(Script.TIMEOUT);
-            interrupted.add(Thread.currentThread().isInterrupted());
-        });
-        rig.context = slices -> {
-            slices.run();
-            interrupted.add(Thread.currentThread().isInterrupted());
-        };
-        Script watched = rig.call(1).withTimeout().running(item -> rig.threads.timer.fire(Script.TIMEOUT));
-
-        assertThat(call.play().states()).containsExactly(ABANDONED, NOT_STARTED);
-        assertThat(watched.play().states()).containsExactly(ABANDONED);
-        assertThat(interrupted).containsExactly(true, false);
-    }
-
-    @Test
-    void onTheCallersThreadNoTimeoutInterrupts() {
-        Script timedOut = rig.call(2).withTimeout().running(item -> {
-            rig.threads.timer.fire(Script.TIMEOUT);
-            interrupted.add(Thread.interrupted());
-        });
-        Script overran = rig.call(2).withSliceTimeout().running(item -> {
-            rig.threads.timer.fire(Script.SLICE_TIMEOUT);
-            interrupted.add(Thread.interrupted());
-        });
-
-        assertThat(overran.runOnCaller().failure()).isInstanceOf(FanOutTimeoutException.class);
-        assertThat(timedOut.runOnCaller().states()).containsExactly(SUCCEEDED, NOT_STARTED);
-        assertThat(interrupted).containsExactly(false, false);
-    }
-
-    @Test
     void aSliceTimeoutFailsItsSliceAtOnceButFreesItsSlotOnlyWhenItEnds() {
         Script call =
                 rig.call(2).onFailure(COLLECT).withSliceTimeout().pending().play();
@@ -254,7 +180,7 @@ class StoppingTests {
         rig.threads.timer.fire(Script.SLICE_TIMEOUT);
         rig.work();
 
-        assertThat(call.view.progress().failed()).isOne();
+        assertThat(call.status.progress().failed()).isOne();
         assertThat(call.started).containsExactly(0);
         call.fail(0, first);
         call.respond(1);
@@ -262,27 +188,6 @@ class StoppingTests {
         assertThat(call.states()).containsExactly(FAILED, SUCCEEDED);
         assertThat(call.failure().getCause()).hasMessage("The slice of a at index 0 ran past its sliceTimeout of 60s");
         assertThat(warnings.exceptions()).containsExactly(first);
-    }
-
-    @Test
-    void aSliceTimeoutInterruptsItsSliceAndNotWhatFollowsOnThatThread() {
-        rig.listeners.add(new FanOutListener() {
-            @Override
-            public void sliceFinished(FanOutCall call, long index, Outcome.State state, Throwable error) {
-                interrupted.add(Thread.currentThread().isInterrupted());
-            }
-        });
-        Script call = rig.call(2).onFailure(SKIP).withSliceTimeout().running(item -> {
-            if (item == 0) {
-                rig.threads.timer.fire(Script.SLICE_TIMEOUT);
-                interrupted.add(Thread.currentThread().isInterrupted());
-                throw new InterruptedException();
-            }
-        });
-
-        assertThat(call.play().result()).isEqualTo(List.of(1));
-        assertThat(interrupted).containsExactly(false, true, false);
-        assertThat(warnings.exceptions()).singleElement().isInstanceOf(FanOutTimeoutException.class);
     }
 
     @Test
@@ -431,82 +336,83 @@ class StoppingTests {
     }
 
     @Test
-    void aCallersInterruptStopsTheSlicesOnItsThreadAndLeavesOnce() {
-        Script call = rig.call(3).running(item -> Thread.currentThread().interrupt());
+    void aTimeoutWakesACallerThatWaitsForAPermit() {
+        rig.call(1).shared().pending().play();
+        Background<Script> caller = Background.start(rig.call(1).shared().withTimeout()::runOnCaller);
+        caller.awaitParked();
 
-        assertThat(call.runOnCaller().failure()).isInstanceOf(InterruptedException.class);
-        assertThat(call.started).containsExactly(0);
+        rig.threads.timer.fire(Script.TIMEOUT);
+
+        assertThat(caller.result().states()).containsExactly(NOT_STARTED);
     }
 
     @Test
-    void skipGivesNoShortResultWhenTheLastSliceTookItsCallersInterrupt() {
-        Script call = rig.call(1).onFailure(SKIP).running(item -> {
-            throw new IllegalStateException(new InterruptedException());
+    void aTimeoutAfterAFailureStillKnowsWhichSlicesNeverStarted() {
+        Script call = rig.call(3).limit(2).withTimeout().pending().play();
+        call.fail(0, first);
+
+        rig.threads.timer.fire(Script.TIMEOUT);
+
+        assertThat(((FanOutException) call.failure()).report().counts())
+                .isEqualTo(Map.of(FAILED, 1L, ABANDONED, 1L, NOT_STARTED, 1L));
+    }
+
+    @Test
+    void anErrorOfTheInputOutranksATimeout() {
+        Script call = rig.call(2).lazy().withTimeout().pending();
+        call.inputFailure = error;
+        Delivery results = call.deliver();
+        results.poll();
+
+        rig.threads.timer.fire(Script.TIMEOUT);
+
+        assertThatThrownBy(results::conclude).isSameAs(error);
+    }
+
+    @Test
+    void aFailureThatComesWhileItsFutureIsBeingCancelledIsLogged() {
+        Script call = rig.call(1).pending().play();
+        CompletableFuture<?> unused = call.future.whenComplete((value, cancellation) -> call.fail(0, first));
+
+        call.future.cancel(false);
+
+        assertThat(warnings.exceptions()).containsExactly(first);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "255, 255,",
+        "256, 256, 256 calls deep.",
+        "100, 163,",
+        "100, 164, 64 calls deep on their callers' threads"
+    })
+    void nestingEndsAtTheStatedDepths(int level, int depth, String bound) {
+        Lineage lineage = new Lineage(level, depth, null, new AtomicReference<>());
+
+        Throwable thrown = catchThrowable(() -> lineage.checkDepth(new CallName("", "", "")));
+
+        if (bound == null) {
+            assertThat(thrown).isNull();
+        } else {
+            assertThat(thrown).hasMessageContaining(bound);
+        }
+    }
+
+    @Test
+    void aRunawayEndsItsWholeTreeOfCallsUnderAnyPolicyAndNoCallMadeAfterwards() {
+        FanOutException runaway = new FanOutException("too deep");
+        Script call = rig.call(2).onFailure(SKIP).running(item -> {
+            Lineage.current().runaway().set(runaway);
+            assertThat(rig.call(1).start().failure()).isSameAs(runaway);
+            throw first;
         });
+        CompletableFuture<Script> afterwards =
+                call.start().future.handle((value, failure) -> rig.call(1).start());
 
-        assertThat(call.runOnCaller().failure()).isInstanceOf(InterruptedException.class);
-    }
+        rig.work();
 
-    @Test
-    void anInterruptAfterTheLastSuccessStaysWithTheCaller() {
-        Script call = rig.call(1).running(item -> Thread.currentThread().interrupt());
-
-        assertThat(call.runOnCaller().result()).isEqualTo(upTo(1));
-        assertThat(Thread.interrupted()).isTrue();
-    }
-
-    @Test
-    void anInterruptIsRecognisedHoweverTheJdkWrapsIt() {
-        assertThat(List.<Throwable>of(
-                        new IllegalStateException(new InterruptedException()),
-                        new ClosedByInterruptException(),
-                        new CancellationException(),
-                        new InterruptedIOException(),
-                        new SocketException("Closed by interrupt")))
-                .allMatch(Interruptions::explain);
-        assertThat(List.<Throwable>of(
-                        first,
-                        new SocketTimeoutException(),
-                        new SocketException("Connection reset"),
-                        new LinkageError("", new InterruptedException())))
-                .noneMatch(Interruptions::explain);
-        assertThat(List.<Throwable>of(
-                        first,
-                        new ExecutionException(new InterruptedException()),
-                        new CompletionException(new InterruptedException()),
-                        new FanOutException("", new InterruptedException(), new FanOutReport(List.of(), Map.of()))))
-                .noneMatch(Interruptions::wasTakenBy);
-    }
-
-    @Test
-    void shutdownEndsRunningCallsAsATimeoutDoesAndLeavesAnUnreadStreamAlone() {
-        Script running = rig.call(2).pending().play();
-        Delivery unread = rig.call(9).deliver();
-        List<String> steps = new ArrayList<>();
-
-        rig.engine.shutDown(() -> steps.add("before the threads end"));
-        assertThat(rig.threads.timer.pending()).containsExactly(Duration.ZERO);
-        rig.threads.timer.fire(Duration.ZERO);
-
-        assertThat(steps).hasSize(1);
-        assertThat(running.failure()).hasMessageContaining("ran past the shutdown timeout of 0s");
-        assertThat(running.states()).containsExactly(ABANDONED, NOT_STARTED);
-        assertThat(unread.poll()).isEqualTo(Delivery.Status.NOT_YET);
-    }
-
-    @Test
-    void afterShutdownSlicesStartOneByOneWithNoWorkerUntilTheEngineResumes() {
-        rig.engine.close();
-        Script reactive = rig.call(3).limit(3).subscribing().start();
-        assertThat(reactive.started).containsExactly(0);
-        reactive.respond(2, 1, 0);
-        assertThat(reactive.result()).isEqualTo(upTo(3));
-        Script future = rig.call(2).pending();
-        future.respond(0, 1);
-        assertThat(future.start().result()).isEqualTo(upTo(2));
-
-        rig.engine.resume();
-
-        assertThat(rig.call(1).start().started).isEmpty();
+        assertThat(call.failure()).isSameAs(runaway);
+        assertThat(call.started).containsExactly(0);
+        assertThat(afterwards.join().result()).isEqualTo(upTo(1));
     }
 }

@@ -95,12 +95,13 @@ class ThreadRefusalTests {
         threadsLeft.release(threads);
         ExecutorSettings settings =
                 new ExecutorSettings(maxThreads, "scarce-", Duration.ZERO, Duration.ZERO, false, false, null);
-        engine = new Engine(settings, new Bare(), new Threads(settings, task -> {
+        Threads scarce = new Threads(settings, task -> {
             if (!threadsLeft.tryAcquire()) {
                 throw new OutOfMemoryError("unable to create native thread");
             }
             return new Thread(task);
-        }));
+        });
+        engine = new Engine(settings, new Bare(), scarce, System::nanoTime);
     }
 
     private FanOut fanOut() {

@@ -3,11 +3,11 @@ package dev.fanout.internal.engine;
 import dev.fanout.Progress;
 
 /** A call as listeners, metrics and the endpoint see it: they can read it, and change nothing. */
-final class CallView implements RunningCall {
+final class CallStatus implements RunningCall {
 
     private final Call call;
 
-    CallView(Call call) {
+    CallStatus(Call call) {
         this.call = call;
     }
 
