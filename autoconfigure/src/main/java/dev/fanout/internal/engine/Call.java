@@ -49,7 +49,7 @@ final class Call implements Turn.Owner {
     private final long startedAt;
     private final AtomicLong finishedSlices = new AtomicLong();
 
-    // Set by start(), before any other thread can see the call.
+    // Set by start(), before anything runs.
     private Runnable onChange = () -> {};
     private Runnable onDemand = () -> {};
     private volatile @Nullable Future<?> deadline;
@@ -128,7 +128,7 @@ final class Call implements Turn.Owner {
     /** Records a slice as failed or cancelled, unless it already has an outcome. {@code own} is not interrupted. */
     void fail(Page page, long slice, Outcome.State state, Throwable error, Slot own) {
         boolean isFailure = state == Outcome.State.FAILED;
-        boolean stops = isFailure && stopsFor(error);
+        boolean stops = isFailure && stopUnlessTolerated(error);
         boolean recorded = record(page, slice, state, error);
         if (stops) {
             stopped(job.policy() == FailurePolicy.CANCEL, own);
@@ -153,8 +153,8 @@ final class Call implements Turn.Owner {
         return true;
     }
 
-    /** Only the first failure stops the call, so that a slice is not interrupted again as it cleans up. */
-    private synchronized boolean stopsFor(Throwable failure) {
+    /** Returns whether this is the first failure to stop the call: no slice is interrupted again as it cleans up. */
+    private synchronized boolean stopUnlessTolerated(Throwable failure) {
         if (job.goesOnAfter(failure)) {
             FanOutException runaway = lineage.runaway().get();
             if (runaway == null) {

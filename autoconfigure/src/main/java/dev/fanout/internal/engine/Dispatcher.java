@@ -117,7 +117,7 @@ final class Dispatcher {
         return lane;
     }
 
-    /** Returns the threads to start or wake once the lock is released. Ends every change to the queue. */
+    /** Returns the threads to start or wake once the lock is released. */
     @GuardedBy("this")
     private List<Runnable> recruit() {
         List<Runnable> recruits = List.of();

@@ -19,21 +19,25 @@ final class Headway {
     private final Runnable afterTick;
     private final AtomicBoolean measuring = new AtomicBoolean();
 
+    /** Touched by one tick at a time. */
+    private long claimedAtLastTick;
+
     Headway(LongSupplier claimed, ScheduledExecutorService timer, Runnable afterTick) {
         this.claimed = claimed;
         this.timer = timer;
         this.afterTick = afterTick;
     }
 
-    /** Tells {@code judge} how many slices the next tick saw claimed, unless a tick is under way already. */
+    /** Tells {@code judge} after {@code tick} how many slices were claimed since the last one, unless one is due. */
     void measure(Duration tick, LongConsumer judge) {
         if (measuring.get() || measuring.getAndSet(true)) {
             return;
         }
-        long before = claimed.getAsLong();
         Future<?> unused = timer.schedule(
                 () -> {
-                    judge.accept(claimed.getAsLong() - before);
+                    long before = claimedAtLastTick;
+                    claimedAtLastTick = claimed.getAsLong();
+                    judge.accept(claimedAtLastTick - before);
                     measuring.set(false);
                     afterTick.run();
                 },

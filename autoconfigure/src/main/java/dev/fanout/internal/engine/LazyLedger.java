@@ -99,13 +99,13 @@ final class LazyLedger implements Ledger {
 
     @Override
     public @Nullable Object join(Joiner joiner) {
-        return joiner.join(drain());
+        return joiner.join(results());
     }
 
-    private synchronized @Nullable Object[] drain() {
+    private synchronized @Nullable Object[] results() {
         List<@Nullable Object> results = new ArrayList<>(all.size());
         for (Page page : all) {
-            Collections.addAll(results, page.drain());
+            Collections.addAll(results, page.results());
         }
         return results.toArray();
     }

@@ -31,9 +31,14 @@ final class OrderedSource implements Source {
             if (counter.compareAndSet(NEXT, slice, slice + 1)) {
                 return slice;
             }
-            BackOff.whileOthersAreQuick(this::available);
+            standBack();
         }
         return NONE;
+    }
+
+    private void standBack() {
+        long released = end;
+        BackOff.whileOthersAreQuick(() -> released - claimed());
     }
 
     @Override

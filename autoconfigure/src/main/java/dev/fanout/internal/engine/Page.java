@@ -92,22 +92,26 @@ final class Page {
         CELL.setRelease(cells, offset(slice), NULL);
     }
 
-    /** Joins the results of a page whose slices have all run. The page is spent afterwards. */
+    /** Joins the results of a page whose slices have all run. The joiner may take over the cells of a regular one. */
     @Nullable
     Object join(Joiner joiner) {
-        return irregular ? joiner.join(drain()) : joiner.joinBare(cells);
+        if (!irregular) {
+            return joiner.joinBare(cells);
+        }
+        return joiner.join(joiner.keepsResults() ? results() : new Object[0]);
     }
 
-    /** Returns the successful results, in the cells' own array if all succeeded. The page is spent afterwards. */
+    /** Returns the successful results. The cells stay as they are, as a slice's timer may yet come to find its own. */
     @Nullable
-    Object[] drain() {
+    Object[] results() {
+        @Nullable Object[] results = new Object[cells.length];
         int kept = 0;
         for (Object cell : cells) {
             if (cell != null && !(cell instanceof Unsuccessful)) {
-                cells[kept++] = valueOf(cell);
+                results[kept++] = valueOf(cell);
             }
         }
-        return kept == cells.length ? cells : Arrays.copyOf(cells, kept);
+        return kept == results.length ? results : Arrays.copyOf(results, kept);
     }
 
     @SuppressWarnings("NullAway") // A report's items may be null; its type says Object for its readers' sake.

@@ -32,7 +32,12 @@ final class Spin {
     /** Returns whether the condition came true in time. */
     boolean until(BooleanSupplier condition) {
         boolean met = until(condition, NANOS);
-        misses = met ? 0 : misses + 1;
+        if (!met) {
+            misses++;
+        } else if (misses != 0) {
+            // Only then, as many threads may share this field's cache line.
+            misses = 0;
+        }
         return met;
     }
 

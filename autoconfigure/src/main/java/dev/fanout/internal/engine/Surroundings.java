@@ -17,6 +17,6 @@ public interface Surroundings {
      */
     CallContext capture(int threads, boolean blocking);
 
-    /** Returns who is to hear of a call that is about to start. Each may also be a {@link LaneScope}. */
+    /** Returns who is to hear of a call that is about to start. Each may be a {@link LaneScope} or a {@link SliceCounter}. */
     List<? extends FanOutListener> listenersFor(RunningCall call);
 }

@@ -17,7 +17,7 @@ public final class Gates implements SharedLimits {
         this(stores, timer, System::nanoTime);
     }
 
-    Gates(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer, LongSupplier clock) {
+    public Gates(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer, LongSupplier clock) {
         NestingOrder order = new NestingOrder(gates, clock);
         stores.forEach((name, store) -> {
             Gate gate = new Gate(name, store, order, timer, clock);

@@ -33,11 +33,13 @@ import java.util.concurrent.CancellationException;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How far a call runs ahead of the reader of its results, and how far its lazy input is pulled. */
+@Timeout(60)
 class DeliveryTests {
 
     @RegisterExtension

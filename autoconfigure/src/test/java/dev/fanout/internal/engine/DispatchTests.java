@@ -24,12 +24,14 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How many threads a call asks for, which call gets the next, and what happens when there is none. */
+@Timeout(60)
 class DispatchTests {
 
     @RegisterExtension
@@ -504,7 +506,7 @@ class DispatchTests {
     }
 
     @Test
-    void aFutureCallGetsMoreThreadsAtTheFirstTickThatFindsItsOwnParked() {
+    void aFutureCallGetsMoreThreadsAtTheFirstTickThatFindsItsOwnParked() throws InterruptedException {
         CountDownLatch release = new CountDownLatch(1);
         Semaphore entered = new Semaphore(0);
         Script call = rig.call(5).limit(5).pending().running(item -> {
@@ -515,7 +517,7 @@ class DispatchTests {
         List<Background<?>> workers = new ArrayList<>();
         for (int worker = 0; worker < 4; worker++) {
             workers.add(Background.start(Executors.callable(rig::step)));
-            entered.acquireUninterruptibly();
+            entered.acquire();
         }
         eventually(() -> assertThat(call.call().crew.openSlots()).allMatch(Slot::isParked));
         assertThat(rig.threads.workers).isEmpty();

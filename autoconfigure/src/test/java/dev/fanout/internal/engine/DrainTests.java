@@ -11,11 +11,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which calls a shutdown waits for, and where those that come during and after it run. */
+@Timeout(60)
 class DrainTests {
 
     @RegisterExtension
@@ -54,7 +56,7 @@ class DrainTests {
     }
 
     @Test
-    void aShutdownWaitsForEarlierCallsAndThoseOnTheExecutorButNotForLaterOnesOnTheirCallers() {
+    void aShutdownCoversLaterCallsOnlyIfTheyAreOnTheExecutor() {
         rig.withShutdownTimeout(Duration.ofHours(1));
         rig.engine.shutDown(() -> {});
         Script earlier = rig.call(1).subscribing().start();
@@ -66,11 +68,13 @@ class DrainTests {
         Script detached = rig.call(1).subscribing().play();
 
         earlier.respond(0);
-        detached.respond(0);
+        closing.interrupt();
         closing.result();
+        rig.threads.timer.advance(Duration.ZERO);
 
-        assertThat(later.started).containsExactly(0);
-        assertThat(rig.threads.timer.pending()).isEmpty();
+        assertThat(earlier.result()).isEqualTo(upTo(1));
+        assertThat(detached.states()).containsExactly(ABANDONED);
+        assertThat(later.future).isNotDone();
     }
 
     @ParameterizedTest

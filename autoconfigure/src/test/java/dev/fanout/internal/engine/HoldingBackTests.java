@@ -15,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -22,12 +23,13 @@ import org.junit.jupiter.params.provider.CsvSource;
  * The rules that hold threads back for the sake of speed. Whether they gain any is for the benchmarks; these tests show
  * when each takes hold, and that each gives way.
  */
+@Timeout(60)
 class HoldingBackTests {
 
     private static final long QUICK = 5_000;
 
     private final SteppedTimer timer = new SteppedTimer();
-    private final AtomicLong claimed = new AtomicLong(1_000);
+    private final AtomicLong claimed = new AtomicLong();
     private final AtomicInteger offers = new AtomicInteger();
     private final AtomicInteger parked = new AtomicInteger();
     private final Headway headway = new Headway(claimed::get, timer, offers::incrementAndGet);
@@ -117,6 +119,16 @@ class HoldingBackTests {
 
         assertThat(allowanceAfterTick(0)).isEqualTo(4);
         assertThat(allowanceAfterTick(0)).isEqualTo(6);
+    }
+
+    @Test
+    void claimsBetweenTwoTicksCountAsHeadway() {
+        parked.set(4);
+        allowanceAfterTick(16);
+
+        claimed.addAndGet(16);
+
+        assertThat(allowanceAfterTick(0)).isEqualTo(4);
     }
 
     @Test

@@ -33,9 +33,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Whom an interrupt reaches at each point of a call, and that it reaches nobody afterwards. */
+@Timeout(60)
 class InterruptTests {
 
     @RegisterExtension

@@ -14,11 +14,13 @@ import java.util.List;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Whose thread runs a call, in which context, and how many threads a waiting caller asks for. */
+@Timeout(60)
 class PlacementTests {
 
     @RegisterExtension
@@ -156,7 +158,7 @@ class PlacementTests {
 
         assertThat(call.call().crew.demand()).isEqualTo(threads);
         call.running(item -> {
-            rig.threads.timer.advance(Duration.ofMillis(item == 32 ? 1 : 0));
+            rig.threads.timer.advance(Duration.ofMillis(item == 32 ? 2 : 0));
             workersAskedFor.add(rig.threads.workers.size());
         });
         rig.work();

@@ -18,7 +18,7 @@ import org.springframework.test.util.ReflectionTestUtils;
 
 /**
  * The real engine on the test's own thread, which plays each worker and timer task in turn. So a test can stop at any
- * state, and a lost wake-up is a failed assertion rather than a hang. What is to happen while a slice runs goes inside
+ * state, and unless a caller blocks, a lost wake-up fails an assertion at once. What is to happen while a slice runs goes inside
  * that slice. As an extension, it finishes every call and checks that nothing is left.
  */
 final class Rig implements Surroundings, AfterEachCallback {
@@ -58,7 +58,11 @@ final class Rig implements Surroundings, AfterEachCallback {
     private void use(SteppedThreads stepped) {
         threads = stepped;
         engine = stepped.engine(this);
-        gate = new Gates(Map.of("db", new LocalPermitStore(1, null, stepped.timer)), stepped.timer).get("db");
+        gate = new Gates(
+                        Map.of("db", new LocalPermitStore(1, null, stepped.timer)),
+                        stepped.timer,
+                        stepped.timer::currentTimeNanos)
+                .get("db");
     }
 
     /** Prepares a call over 0, 1, 2 and so on. It is nested only if this is called from a slice. */

@@ -23,6 +23,7 @@ import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -32,12 +33,15 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a failure, a timeout or a cancellation does at each point of a call, and which of several the caller gets. */
+@Timeout(60)
 class StoppingTests {
 
     @RegisterExtension
@@ -206,6 +210,22 @@ class StoppingTests {
         call.respond(2);
 
         assertThat(call.states()).containsExactly(FAILED, FAILED, SUCCEEDED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aSliceTimerThatRecordsOnlyAfterItsCallHasEndedChangesNothing(boolean nullResults) {
+        Script call = rig.call(3).limit(3).onFailure(SKIP).withSliceTimeout().pending();
+        call.joining(Arrays::asList, item -> nullResults ? null : item).play();
+        rig.threads.timer.fire(Script.SLICE_TIMEOUT);
+        call.respond(0, 1, 2);
+        Throwable overrun = warnings.exceptions().get(0);
+
+        call.call().fail(call.call().ledger.page(0), 0, FAILED, overrun, null);
+
+        assertThat(call.result()).isEqualTo(nullResults ? Arrays.asList(null, null) : List.of(1, 2));
+        assertThat(call.status.progress().failed()).isOne();
+        assertThat(warnings.exceptions()).containsExactly(overrun);
     }
 
     @Test

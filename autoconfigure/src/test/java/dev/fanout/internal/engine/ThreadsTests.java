@@ -35,7 +35,7 @@ class ThreadsTests {
     }
 
     @Test
-    void aThreadInheritsNothingFromItsCreator() {
+    void aThreadInheritsNothingFromItsCreator() throws Exception {
         CompletableFuture<Thread> started = new CompletableFuture<>();
         AtomicReference<ClassLoader> loader = new AtomicReference<>();
         Runnable worker = () -> {
@@ -48,16 +48,16 @@ class ThreadsTests {
 
         creator.start();
 
-        assertThat(started.join().isDaemon()).isTrue();
-        assertThat(started.join().getName()).isEqualTo("own-1");
+        assertThat(started.get().isDaemon()).isTrue();
+        assertThat(started.get().getName()).isEqualTo("own-1");
         assertThat(loader).hasValue(Threads.class.getClassLoader());
     }
 
     @Test
-    void theSeventeenthNestedCallBackMovesToAnotherThread() {
+    void theSeventeenthNestedCallBackMovesToAnotherThread() throws Exception {
         for (int round = 0; round < 2; round++) {
-            assertThat(threadOfCallBack(16).join()).isSameAs(Thread.currentThread());
-            assertThat(threadOfCallBack(17).join().getName()).startsWith("FanoutCourier-");
+            assertThat(threadOfCallBack(16).get()).isSameAs(Thread.currentThread());
+            assertThat(threadOfCallBack(17).get().getName()).startsWith("FanoutCourier-");
         }
     }
 
@@ -121,7 +121,7 @@ class ThreadsTests {
     @Test
     void anIdleWorkerIsCalledBackAndEndsWhenItIsInterrupted() {
         try (StandaloneFanOut fanOut =
-                StandaloneFanOut.builder().keepAlive(FOR_EVER).build()) {
+                StandaloneFanOut.builder().maxThreads(1).keepAlive(FOR_EVER).build()) {
             fanOut.close();
             ((Engine) ReflectionTestUtils.getField(fanOut, "engine")).resume();
             Thread worker = idleWorkerOf(fanOut);
