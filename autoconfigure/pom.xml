@@ -279,9 +279,9 @@
     <profile>
       <id>mutation</id>
       <properties>
-        <targetClasses>dev.fanout.internal.engine.*,dev.fanout.internal.limit.*,dev.fanout.internal.shape.*,dev.fanout.internal.slice.*</targetClasses>
-        <targetTests>dev.fanout.engine.*,dev.fanout.shapes.*,dev.fanout.fluent.*,dev.fanout.internal.*,dev.fanout.transaction.*,*.LocalLimitTests,*.KeyTests,*.LimitPropertiesTests,*.ListenerTests,*.ProgressTests,*.MetricsTests,*.MisuseTests</targetTests>
-        <excludedClasses>*Tests*,*.SteppedEngine*,*.SteppedTimer*</excludedClasses>
+        <targetClasses>dev.fanout.internal.engine.*,dev.fanout.internal.limit.*</targetClasses>
+        <targetTests>dev.fanout.internal.engine.*,dev.fanout.internal.limit.*,*.StandaloneFanOutTests</targetTests>
+        <excludedClasses>*Tests*</excludedClasses>
         <excludedTestClasses>*InterleavingTests,*.ConstantMemoryTests,*.LawTests</excludedTestClasses>
       </properties>
       <build>
@@ -292,9 +292,9 @@
             <version>1.30.2</version>
             <configuration>
               <!-- A mutant often hangs, which leaves the processors idle. -->
-              <threads>6</threads>
-              <timeoutConstant>12000</timeoutConstant>
-              <mutationUnitSize>20</mutationUnitSize>
+              <threads>8</threads>
+              <timeoutConstant>8000</timeoutConstant>
+              <mutationUnitSize>40</mutationUnitSize>
               <jvmArgs>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>

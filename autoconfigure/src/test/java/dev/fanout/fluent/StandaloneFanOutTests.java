@@ -73,7 +73,7 @@ class StandaloneFanOutTests extends Operations {
         FanOutListener listener = new FanOutListener() {
             @Override
             public void callStarted(FanOutCall call) {
-                calls.add(call.mode() + " " + call.methodName());
+                calls.add(call.mode() + " " + call.methodName() + " to " + call.limit());
             }
         };
         try (StandaloneFanOut fanOut = StandaloneFanOut.builder()
@@ -84,7 +84,9 @@ class StandaloneFanOutTests extends Operations {
             assertThat(fanOut.limited(2).sharedLimit("paced").map(List.of(1, 2), n -> n))
                     .containsExactly(1, 2);
 
-            assertThat(calls).containsExactly("Limited map");
+            fanOut.parallel().forEach(List.of(1), n -> {});
+
+            assertThat(calls).containsExactly("Limited map to 2", "Parallel forEach to 256");
             assertThat(fanOut.sharedLimits().get("paced").concurrency()).isEqualTo(Integer.MAX_VALUE);
             assertThat(fanOut.sharedLimits().get("both").concurrency()).isEqualTo(3);
         }

@@ -57,9 +57,11 @@ final class Caller implements Driver {
             lane.serve(this::shouldYield);
             return;
         }
-        boolean spins = betOnSolo || (call.paced && !signalled && maySpin());
+        if (betOnSolo || (call.paced && !signalled && maySpin())) {
+            spin.until(() -> signalled);
+        }
         betOnSolo = false;
-        if (!(spins && spin.until(() -> signalled)) && !signalled) {
+        if (!signalled) {
             call.crew.solo.end();
             parked = Thread.currentThread();
             if (!signalled) {

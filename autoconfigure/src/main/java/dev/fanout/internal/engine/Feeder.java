@@ -68,7 +68,6 @@ final class Feeder {
     }
 
     private void pull(LazyInput input, LazyLedger ledger) {
-        boolean first = items == null;
         Iterator<?> iterator = items != null ? items : input.items().iterator();
         items = iterator;
         try {
@@ -82,7 +81,7 @@ final class Feeder {
             }
         } finally {
             // Items that came before a failure of the input still run, as they would have in a loop.
-            if (!batch.isEmpty() || (first && done && input.sliceWhenEmpty())) {
+            if (!batch.isEmpty() || (released == 0 && done && input.sliceWhenEmpty())) {
                 ledger.add(Slices.whole(Column.of(batch.toArray(), input.packer())));
                 batch.clear();
                 release(released + 1);

@@ -145,6 +145,21 @@ class AudienceTests {
     }
 
     @Test
+    void progressIsReportedFromOneThreadAfterAnotherThoughTheConsumerThrows() {
+        Script call = rig.call(2).limit(2).pending().onProgress(progress -> {
+            reports.add(progress.done());
+            throw new Boom(progress.done());
+        });
+
+        call.play().respond(0);
+        Background.start(Executors.callable(() -> call.respond(1))).result();
+
+        assertThat(call.result()).isEqualTo(upTo(2));
+        assertThat(reports).containsExactly(1L, 2L, 2L);
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(Boom.class);
+    }
+
+    @Test
     void aSliceTimeoutIsReportedAsideAndNeverAfterTheLastReport() {
         Script call = rig.call(1).onFailure(SKIP).withSliceTimeout().pending();
         call.onProgress(progress -> reports.add(progress.failed())).play();

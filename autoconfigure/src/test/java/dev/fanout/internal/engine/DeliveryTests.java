@@ -23,6 +23,7 @@ import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Joiner;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
+import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -36,6 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** How far a call runs ahead of the reader of its results, and how far its lazy input is pulled. */
@@ -47,6 +49,8 @@ class DeliveryTests {
 
     @RegisterExtension
     final Rig rig = new Rig();
+
+    private final List<Throwable> ends = new ArrayList<>();
 
     @Test
     void fourSlicesASlotRunAheadAndEachThatIsTakenReleasesOneMore() {
@@ -197,13 +201,7 @@ class DeliveryTests {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aCancelledDeliveryConcludesItselfOnceItsSlicesHaveEnded(boolean endedBefore) {
-        List<Throwable> ends = new ArrayList<>();
-        rig.listeners.add(new FanOutListener() {
-            @Override
-            public void callFinished(FanOutCall call, Throwable failure) {
-                ends.add(failure);
-            }
-        });
+        noteEnds();
         Script call = rig.call(9).lazy().pending();
         Delivery results = call.deliver();
         results.poll();
@@ -273,6 +271,7 @@ class DeliveryTests {
     @Test
     void closingAStreamWakesItsReaderThoughASliceStillRuns() {
         Script call = rig.call(2);
+        noteEnds();
         Stream<Object> results = rig.engine.stream(call.job());
         Background<?> reader = Background.start(results.iterator()::next);
         reader.awaitParked();
@@ -284,6 +283,7 @@ class DeliveryTests {
         rig.work();
 
         assertThat(call.started).containsExactly(0);
+        assertThat(ends).singleElement().isInstanceOf(CancellationException.class);
         assertThat(warnings.messages()).isEmpty();
     }
 
@@ -294,6 +294,76 @@ class DeliveryTests {
 
         assertThat(upTo(3).stream().map(pull -> reader.tryAdvance(element -> {})))
                 .containsExactly(true, false, false);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, false,", "0, true, -1", "1, true, 0"})
+    void anEmptyLazyInputMakesOneSliceWhereItsMethodExpectsIt(int items, boolean sliceWhenEmpty, Integer slice) {
+        Script call = rig.call(items).lazy();
+        call.sliceWhenEmpty = sliceWhenEmpty;
+
+        assertThat(call.runOnCaller().result())
+                .isEqualTo(Stream.ofNullable(slice).toList());
+    }
+
+    @Test
+    void aLazyInputThatFailsAtOnceIsNotTakenForAnEmptyOne() {
+        Script call = rig.call(1).lazy();
+        call.sliceWhenEmpty = true;
+        call.inputFailure = new Boom(0);
+
+        assertThat(call.runOnCaller().failure()).isSameAs(call.inputFailure);
+        assertThat(call.started).isEmpty();
+    }
+
+    @Test
+    void aReaderThatThrowsEndsTheCall() {
+        rig.inTransaction = true;
+        Stream<Object> results = rig.engine.stream(rig.call(9).job());
+
+        assertThatThrownBy(() -> results.forEach(element -> Boom.at(0, 0))).isInstanceOf(Boom.class);
+
+        assertThat(rig.engine.runningCalls()).isEmpty();
+    }
+
+    @Test
+    void anInterruptedReaderAwaitsTheRunningSliceAndKeepsItsFlag() {
+        Script call = rig.call(2);
+        Background<?> reader = Background.start(rig.engine.stream(call.job())::toList);
+        reader.awaitParked();
+        call.running(item -> {
+            reader.interrupt();
+            assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
+            reader.awaitParked();
+            assertThat(reader.isDone()).isFalse();
+        });
+
+        rig.work();
+
+        assertThat(reader.failure()).isInstanceOf(FanOutException.class).hasMessageContaining("was interrupted");
+        assertThat(reader.endedInterrupted()).isTrue();
+    }
+
+    @Test
+    void anInterruptAfterTheCallHasEndedStillGivesNoShortResult() {
+        rig.withInstantWorker();
+        Iterator<Object> reader = rig.engine.stream(rig.call(2).job()).iterator();
+        assertThat(reader.next()).isEqualTo(0);
+        assertThat(rig.engine.runningCalls()).isEmpty();
+
+        Thread.currentThread().interrupt();
+
+        assertThatThrownBy(reader::next).hasMessageContaining("was interrupted");
+        assertThat(Thread.interrupted()).isTrue();
+    }
+
+    private void noteEnds() {
+        rig.listeners.add(new FanOutListener() {
+            @Override
+            public void callFinished(FanOutCall call, Throwable failure) {
+                ends.add(failure);
+            }
+        });
     }
 
     private List<Object> readAll(Delivery results) {

@@ -6,6 +6,7 @@ import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import dev.fanout.internal.limit.Gates;
 import dev.fanout.internal.limit.LocalPermitStore;
@@ -309,6 +310,24 @@ class DispatchTests {
     }
 
     @Test
+    void withNoKeepAliveAWorkerNeverRests() {
+        rig.call(1).start().future.cancel(false);
+        Worker worker = (Worker) rig.threads.workers.remove();
+
+        assertThat(rig.dispatcher().keeps(worker)).isFalse();
+    }
+
+    @Test
+    void aWorkerThatSpinsFindsACallThatIsWaiting() {
+        assumeThat(Spin.PROCESSORS).isGreaterThan(1);
+        assertThat(rig.dispatcher().spinForWork()).isFalse();
+
+        rig.call(1).start();
+
+        assertThat(rig.dispatcher().spinForWork()).isTrue();
+    }
+
+    @Test
     void anIdleBorrowedWorkerIsCalledThoughAnotherWaitsInThePoolsQueue() {
         rig.borrowingThreads(8);
         List.of(rig.call(1).start(), rig.call(1).start()).forEach(call -> call.future.cancel(false));
@@ -433,6 +452,26 @@ class DispatchTests {
                 .play();
 
         assertThat(call.started).containsExactly(0, 1);
+    }
+
+    @Test
+    void manyKeysAreNotComparedWithEachOther() {
+        record Account(int number, List<Integer> comparisons) {
+            @Override
+            public boolean equals(Object other) {
+                comparisons.add(number);
+                return other instanceof Account account && account.number == number;
+            }
+
+            @Override
+            public int hashCode() {
+                return number;
+            }
+        }
+
+        rig.call(100).keyed(1, item -> new Account(item, seen)).play().result();
+
+        assertThat(seen).isEmpty();
     }
 
     @Test

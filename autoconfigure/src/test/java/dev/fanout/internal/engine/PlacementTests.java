@@ -11,7 +11,9 @@ import dev.fanout.testing.Warnings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -91,6 +93,68 @@ class PlacementTests {
         assertThat(streams.get(1)).hasSize(1);
         assertThat(readInside.call().lineage.depth()).isOne();
         assertThat(madeInside.call().lineage.depth()).isOne();
+    }
+
+    @Test
+    void aSeriesLeavesItsCallersThreadOnlyToKeepATimeout() {
+        List<Integer> onWorkers = new ArrayList<>();
+        for (Script call :
+                List.of(rig.call(1), rig.call(1).withTimeout(), rig.call(1).withSliceTimeout())) {
+            rig.withInstantWorker();
+            call.series()
+                    .running(item -> onWorkers.add(rig.engine.activeThreads()))
+                    .run();
+        }
+
+        assertThat(onWorkers).containsExactly(0, 1, 1);
+    }
+
+    @Test
+    void aSeriesOfResultsRunsOnItsReadersThreadOnlyIfThatThreadMadeIt() {
+        List<Integer> onWorkers = new ArrayList<>();
+        Script call = rig.call(1).series().running(item -> onWorkers.add(rig.engine.activeThreads()));
+        Stream<Object> madeHere = rig.engine.stream(call.job());
+        Stream<Object> madeElsewhere =
+                Background.start(() -> rig.engine.stream(call.job())).result();
+        rig.withInstantWorker();
+
+        assertThat(Stream.concat(madeHere, madeElsewhere)).containsExactly(0, 0);
+
+        assertThat(onWorkers).containsExactly(0, 1);
+    }
+
+    @Test
+    void aCallMadeInTheContinuationOfANestedFutureIsNestedOnAnyThread() {
+        List<Script> nested = new ArrayList<>();
+        rig.call(1).running(item -> nested.add(rig.call(1).pending().start())).play();
+        Script topLevel = rig.call(1).pending().play();
+        CompletableFuture<Lineage> afterNested = nested.get(0).future.thenApply(result -> Lineage.current());
+        CompletableFuture<Lineage> afterTopLevel = topLevel.future.thenApply(result -> Lineage.current());
+
+        nested.get(0).respond(0);
+        topLevel.respond(0);
+
+        assertThat(afterNested.getNow(null).level()).isPositive();
+        assertThat(afterTopLevel.getNow(null).level()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, false, true", "true, false, false", "true, true, true"})
+    void aCallerSpinsBeforeEachWaitOnlyIfItsCallIsLazyAndHasNoNews(boolean lazy, boolean news, boolean neverMissed) {
+        assumeThat(Spin.PROCESSORS).isGreaterThan(1);
+        Script call = lazy ? rig.call(0).lazy() : rig.call(0);
+        Spin spin = new Spin();
+        Caller caller = new Caller(call.start().call(), spin, () -> true);
+
+        for (int wait = 0; wait < 4; wait++) {
+            if (news) {
+                caller.offer();
+            }
+            LockSupport.unpark(Thread.currentThread());
+            caller.await();
+        }
+
+        assertThat(spin.isPromising()).isEqualTo(neverMissed);
     }
 
     @Test

@@ -34,6 +34,9 @@ final class Script {
     static final Duration TIMEOUT = Duration.ofHours(1);
     static final Duration SLICE_TIMEOUT = Duration.ofMinutes(1);
 
+    /** What the one slice of an empty input is given. */
+    static final int NO_ITEM = -1;
+
     interface Step {
         void run(int item) throws Throwable;
     }
@@ -47,11 +50,13 @@ final class Script {
     int slots;
     int lanes;
     Throwable inputFailure;
+    boolean sliceWhenEmpty;
 
     private final Rig rig;
     private final String name;
     private final int items;
     private final Origin origin;
+    private Mode mode = Mode.LIMITED;
     private int limit = 1;
     private FailurePolicy policy = FailurePolicy.STOP;
     private Duration timeout;
@@ -83,6 +88,11 @@ final class Script {
 
     Script limit(int limit) {
         this.limit = limit;
+        return this;
+    }
+
+    Script series() {
+        mode = Mode.SERIES;
         return this;
     }
 
@@ -231,17 +241,9 @@ final class Script {
         return new Job(
                 new CallName("Script", name, name),
                 new CallSpec(
-                        Mode.LIMITED,
-                        limit,
-                        policy,
-                        timeout,
-                        sliceTimeout,
-                        TransactionPolicy.JOIN,
-                        gate,
-                        keys,
-                        onProgress),
+                        mode, limit, policy, timeout, sliceTimeout, TransactionPolicy.JOIN, gate, keys, onProgress),
                 lazy
-                        ? new LazyInput(cursor, 1, Packer.ITEM, false)
+                        ? new LazyInput(cursor, 1, (all, from, to) -> from < to ? all[from] : NO_ITEM, sliceWhenEmpty)
                         : Slices.of(Column.of(upTo(items).toArray(), Packer.ITEM), 1),
                 this::newBody,
                 completion,

@@ -8,17 +8,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.fanout.FanOut;
 import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Background;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
+import org.junit.jupiter.api.condition.JRE;
 import org.springframework.test.util.ReflectionTestUtils;
 
 /** The life of the engine's real threads: how they start, how they rest, and when they end. */
@@ -27,7 +30,7 @@ class ThreadsTests {
 
     private static final Duration FOR_EVER = Duration.ofHours(1);
 
-    private final Threads threads = new Threads(settings());
+    private final Threads threads = new Threads(settings(false));
 
     @AfterEach
     void rest() throws InterruptedException {
@@ -35,22 +38,37 @@ class ThreadsTests {
     }
 
     @Test
-    void aThreadInheritsNothingFromItsCreator() throws Exception {
+    @SuppressWarnings("ThreadPriorityCheck") // Stands for a creator with a priority of its own.
+    void aThreadKeepsNothingThatItInherited() throws Exception {
+        Threads inheriting = new Threads(settings(false), task -> {
+            Thread thread = new Thread(task);
+            thread.setDaemon(false);
+            thread.setPriority(Thread.MIN_PRIORITY);
+            thread.setContextClassLoader(ClassLoader.getPlatformClassLoader());
+            return thread;
+        });
+        CompletableFuture<List<Object>> traits = new CompletableFuture<>();
+
+        inheriting.startWorker(
+                () -> {
+                    Thread own = Thread.currentThread();
+                    traits.complete(
+                            List.of(own.getName(), own.isDaemon(), own.getPriority(), own.getContextClassLoader()));
+                },
+                traits::completeExceptionally);
+
+        assertThat(traits.get()).containsExactly("own-1", true, Thread.NORM_PRIORITY, Threads.class.getClassLoader());
+    }
+
+    @Test
+    @EnabledForJreRange(min = JRE.JAVA_21)
+    void aStandInIsVirtualWhereTheWorkersAre() throws Exception {
         CompletableFuture<Thread> started = new CompletableFuture<>();
-        AtomicReference<ClassLoader> loader = new AtomicReference<>();
-        Runnable worker = () -> {
-            loader.set(Thread.currentThread().getContextClassLoader());
-            started.complete(Thread.currentThread());
-        };
-        Thread creator = new Thread(() -> threads.startWorker(worker, started::completeExceptionally));
-        creator.setDaemon(false);
-        creator.setContextClassLoader(ClassLoader.getPlatformClassLoader());
 
-        creator.start();
+        new Threads(settings(ExecutorSettings.supportsVirtualThreads()))
+                .startStandIn(() -> started.complete(Thread.currentThread()), started::completeExceptionally);
 
-        assertThat(started.get().isDaemon()).isTrue();
-        assertThat(started.get().getName()).isEqualTo("own-1");
-        assertThat(loader).hasValue(Threads.class.getClassLoader());
+        assertThat(started.get().getClass().getSimpleName()).isEqualTo("VirtualThread");
     }
 
     @Test
@@ -63,7 +81,7 @@ class ThreadsTests {
 
     @Test
     void aCallBackThatCanGetNoThreadRunsWhereItIs() {
-        Threads exhausted = new Threads(settings(), task -> {
+        Threads exhausted = new Threads(settings(false), task -> {
             throw new OutOfMemoryError("unable to create native thread");
         });
         CompletableFuture<Thread> ran = new CompletableFuture<>();
@@ -82,7 +100,7 @@ class ThreadsTests {
 
     @Test
     void helpersEndWhenIdleAndSoonerWhileTheEngineRests() {
-        Engine engine = new Engine(settings(), new Rig());
+        Engine engine = new Engine(settings(false), new Rig());
         ThreadPoolExecutor timer = (ThreadPoolExecutor) engine.timer();
         assertThat(timer.allowsCoreThreadTimeOut()).isTrue();
         assertThat(timer.getKeepAliveTime(TimeUnit.SECONDS)).isEqualTo(30);
@@ -125,7 +143,6 @@ class ThreadsTests {
             fanOut.close();
             ((Engine) ReflectionTestUtils.getField(fanOut, "engine")).resume();
             Thread worker = idleWorkerOf(fanOut);
-            LockSupport.unpark(worker);
             assertThat(idleWorkerOf(fanOut)).isSameAs(worker);
 
             worker.interrupt();
@@ -135,10 +152,34 @@ class ThreadsTests {
         }
     }
 
+    @Test
+    void anIdleWorkerStaysThroughAWakeUpThatIsNoCall() {
+        try (StandaloneFanOut fanOut = StandaloneFanOut.builder()
+                .keepAlive(Duration.ofSeconds(40))
+                .maxThreads(1)
+                .build()) {
+            Thread worker = idleWorkerOf(fanOut);
+            long waits = waitsOf(worker);
+
+            LockSupport.unpark(worker);
+
+            eventually(() -> assertThat(waitsOf(worker)).isGreaterThan(waits));
+            assertThat(idleWorkerOf(fanOut)).isSameAs(worker);
+        }
+    }
+
+    @SuppressWarnings("deprecation") // Its successor needs Java 19.
+    private static long waitsOf(Thread thread) {
+        return ManagementFactory.getThreadMXBean().getThreadInfo(thread.getId()).getWaitedCount();
+    }
+
     private static Thread idleWorkerOf(FanOut fanOut) {
         Thread worker =
                 fanOut.parallel().map(upTo(1), item -> Thread.currentThread()).get(0);
-        eventually(() -> assertThat(LockSupport.getBlocker(worker)).isInstanceOf(Dispatcher.class));
+        eventually(() -> {
+            assertThat(LockSupport.getBlocker(worker)).isInstanceOf(Dispatcher.class);
+            assertThat(worker.getState()).isEqualTo(Thread.State.TIMED_WAITING);
+        });
         return worker;
     }
 
@@ -156,7 +197,7 @@ class ThreadsTests {
         }
     }
 
-    private static ExecutorSettings settings() {
-        return new ExecutorSettings(2, "own-", FOR_EVER, Duration.ZERO, false, false, null);
+    private static ExecutorSettings settings(boolean virtual) {
+        return new ExecutorSettings(2, "own-", FOR_EVER, Duration.ZERO, virtual, false, null);
     }
 }
