@@ -12,6 +12,7 @@ import dev.fanout.testing.Apps;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
@@ -42,6 +43,7 @@ class RefusedSignatureTests {
                 arguments(RawFuture.class, "cannot be joined", "List"),
                 arguments(PublisherResult.class, "cannot be joined", "Flux"),
                 arguments(IntStreamResult.class, "cannot be joined", "a Stream"),
+                arguments(PropertiesResult.class, "cannot be joined", "return a Map"),
                 arguments(CallersContainer.class, "each caller chooses its result type C", "return a Collection"),
                 arguments(CallersFutureContainer.class, "each caller chooses its result type M", "return a Map"),
                 arguments(SumOfDoubles.class, "Sum cannot merge double", "Merger<Double>"),
@@ -71,6 +73,13 @@ class RefusedSignatureTests {
     static class NoItems {
         @Parallel
         List<String> call(String item) {
+            throw new AssertionError();
+        }
+    }
+
+    static class PropertiesResult {
+        @Parallel
+        Properties call(List<String> items) {
             throw new AssertionError();
         }
     }

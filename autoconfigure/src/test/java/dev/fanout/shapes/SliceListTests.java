@@ -47,6 +47,7 @@ class SliceListTests {
     @Test
     void aChangeSaysWhatItDid() {
         assertThat(sliceOf("m").set(0, "a")).isEqualTo("m");
+        assertThat(sliceOf("m").remove(0)).isEqualTo("m");
         assertThat(sliceOf("m").addAll(List.of("a"))).isTrue();
         assertThat(sliceOf("m").addAll(List.of())).isFalse();
     }
@@ -58,6 +59,14 @@ class SliceListTests {
         Iterator<String> reading = slice.iterator();
         slice.add("a");
         assertThatThrownBy(reading::next).isInstanceOf(ConcurrentModificationException.class);
+        Iterator<String> again = slice.iterator();
+        slice.remove(0);
+        slice.addAll(List.of("b"));
+        assertThatThrownBy(again::next).isInstanceOf(ConcurrentModificationException.class);
+        Iterator<String> last = slice.iterator();
+        slice.remove(0);
+        slice.add("c");
+        assertThatThrownBy(last::next).isInstanceOf(ConcurrentModificationException.class);
     }
 
     @Test

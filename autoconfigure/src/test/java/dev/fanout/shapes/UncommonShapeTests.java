@@ -11,10 +11,22 @@ import dev.fanout.Limited;
 import dev.fanout.Outcome;
 import dev.fanout.testing.Apps;
 import java.time.DayOfWeek;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -52,6 +64,54 @@ class UncommonShapeTests {
         });
     }
 
+    @Test
+    void aJoinedSetTakesItsOrderFromTheFirstResultWithElementsOrElseFromTheFirst() {
+        SortedSet<Integer> reversed = new TreeSet<>(Comparator.reverseOrder());
+        SortedSet<Integer> filled = new TreeSet<>(reversed);
+        filled.addAll(List.of(1, 2));
+        with(service -> {
+            assertThat(service.unite(List.of(Set.of(), filled, Set.of(3)))).containsExactly(3, 2, 1);
+            assertThat(service.unite(List.of(reversed, Set.of())))
+                    .isInstanceOfSatisfying(
+                            SortedSet.class,
+                            union -> assertThat(union.comparator()).isNotNull());
+        });
+    }
+
+    @Test
+    void aJoinedMapDoesTheSame() {
+        SortedMap<Integer, String> filled = new TreeMap<>(Comparator.reverseOrder());
+        filled.putAll(Map.of(1, "a", 2, "b"));
+
+        with(service -> assertThat(service.uniteMaps(List.of(Map.of(), filled)).keySet())
+                .containsExactly(2, 1));
+    }
+
+    @Test
+    void aConcurrentMapIsSortedOnlyIfItsSlicesAre() {
+        with(service -> {
+            assertThat(service.copy(new ConcurrentHashMap<>(Map.of(1, 1, 2, 2))))
+                    .isInstanceOf(ConcurrentHashMap.class);
+            assertThat(service.copy(new ConcurrentSkipListMap<>(Map.of(1, 1, 2, 2))))
+                    .isInstanceOf(ConcurrentSkipListMap.class);
+        });
+    }
+
+    @Test
+    void arraysOfDifferentTypesAreJoinedAsTheDeclaredOne() {
+        with(service -> assertThat(service.flatten(List.of(new Integer[] {1}, new Double[] {2.0})))
+                .isExactlyInstanceOf(Number[].class)
+                .containsExactly(1, 2.0));
+    }
+
+    @Test
+    void theItemsOfAnIdentitySetAreNoRepeatsThoughTheyAreEqual() {
+        Set<List<Integer>> twins = Collections.newSetFromMap(new IdentityHashMap<>());
+        twins.addAll(List.of(new ArrayList<>(), new ArrayList<>()));
+
+        with(service -> assertThat(service.byIdentity(twins)).hasSize(2));
+    }
+
     private static void with(Consumer<Service> test) {
         Apps.runner().withBean(Service.class).run(context -> test.accept(context.getBean(Service.class)));
     }
@@ -71,6 +131,31 @@ class UncommonShapeTests {
         @Limited(value = 2, onFailure = FailurePolicy.COLLECT)
         void failInStep(@Items List<String> names, @Items List<Integer> amounts) {
             throw new IllegalStateException();
+        }
+
+        @Limited(2)
+        Set<Integer> unite(List<Set<Integer>> sets) {
+            return sets.get(0);
+        }
+
+        @Limited(2)
+        Map<Integer, String> uniteMaps(List<Map<Integer, String>> maps) {
+            return maps.get(0);
+        }
+
+        @Limited(2)
+        ConcurrentMap<Integer, Integer> copy(ConcurrentMap<Integer, Integer> map) {
+            return map;
+        }
+
+        @Limited(2)
+        Number[] flatten(List<Number[]> arrays) {
+            return arrays.get(0);
+        }
+
+        @Limited(2)
+        Map<Object, Integer> byIdentity(Set<List<Integer>> lists) {
+            return Map.of(new Object(), lists.size());
         }
 
         @Limited(2)

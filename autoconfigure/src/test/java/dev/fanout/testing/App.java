@@ -2,7 +2,6 @@ package dev.fanout.testing;
 
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import java.util.Map;
-import org.junit.jupiter.api.extension.AfterAllCallback;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -11,11 +10,10 @@ import org.springframework.context.annotation.AnnotationConfigApplicationContext
 import org.springframework.core.env.MapPropertySource;
 
 /**
- * One context for a whole test class. As an extension, it checks that each test leaves it idle. It starts on first use,
- * and again after it was closed: mutation testing runs a class many times in one JVM, and would take a closed context
- * for a detected mutant.
+ * A context that starts on first use. As an extension, it gives each test its own, and checks that the test leaves it
+ * idle. With a shared one, mutation testing would credit the start-up's code to a class's first test alone.
  */
-public final class App implements AfterEachCallback, AfterAllCallback {
+public final class App implements AfterEachCallback {
 
     private final Map<String, Object> properties;
     private final Class<?>[] beans;
@@ -63,11 +61,10 @@ public final class App implements AfterEachCallback, AfterAllCallback {
 
     @Override
     public void afterEach(ExtensionContext test) {
-        assertIdle();
-    }
-
-    @Override
-    public void afterAll(ExtensionContext tests) {
-        close();
+        try {
+            assertIdle();
+        } finally {
+            close();
+        }
     }
 }

@@ -35,7 +35,7 @@ final class ItemsParameter {
         } else if (type.isAssignableFrom(List.class)) {
             this.fixedPacker = Packer.ANY_LIST;
         } else if (Containers.isSequence(type)) {
-            this.fixedPacker = type == ArrayList.class ? Packer.LIST : packing(Containers.sequences(type));
+            this.fixedPacker = packing(Containers.sequences(type));
         } else {
             this.fixedPacker = null;
         }
