@@ -171,6 +171,22 @@ class BorrowedExecutorTests {
     }
 
     @Test
+    void aCallOutlivesAPoolWhoseOwnHandlerDropsItsWorker() {
+        CountDownLatch dropped = new CountDownLatch(1);
+        ThreadPoolExecutor pool = Pool.REJECTING.create();
+        pool.setRejectedExecutionHandler((task, full) -> dropped.countDown());
+        in(borrowing(pool), (fanOut, engine) -> {
+            occupy(pool);
+            CompletableFuture<List<Integer>> call =
+                    fanOut.parallel().mapAsync(upTo(2), CompletableFuture::completedFuture);
+            await(dropped);
+            release.countDown();
+
+            assertThat(call).succeedsWithin(Duration.ofSeconds(30)).isEqualTo(upTo(2));
+        });
+    }
+
+    @Test
     void aCallWaitsInThePoolsQueueUntilItsTimeout() {
         ThreadPoolExecutor pool = Pool.QUEUEING.create();
         in(borrowing(pool), (fanOut, engine) -> {

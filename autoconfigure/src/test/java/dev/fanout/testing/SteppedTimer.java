@@ -38,6 +38,15 @@ public final class SteppedTimer extends ScheduledThreadPoolExecutor implements T
         }
     }
 
+    /** Returns the task that was last scheduled with this delay, for a test to run once it is too late to cancel. */
+    public synchronized Runnable newest(Duration delay) {
+        return alarms.stream()
+                .filter(alarm -> alarm.nanos == delay.toNanos())
+                .reduce((earlier, later) -> later)
+                .orElseThrow()
+                .task;
+    }
+
     /** Moves the clock on, and runs each task that falls due on the way at its time. */
     public void advance(Duration time) {
         long end = now + time.toNanos();

@@ -44,6 +44,7 @@ final class Threads {
     private final ThreadPoolExecutor couriers;
     private final ThreadPoolExecutor reporters;
     private final ThreadPoolExecutor submitter;
+    private final @Nullable Lender lender;
     private volatile @Nullable Thread timerThread;
 
     Threads(ExecutorSettings settings) {
@@ -63,6 +64,8 @@ final class Threads {
         this.couriers = queueing(MAX_COURIERS, "FanoutCourier-");
         this.reporters = queueing(MAX_COURIERS, "FanoutReporter-");
         this.submitter = queueing(1, "FanoutSubmitter-");
+        Executor borrowed = settings.borrowed();
+        this.lender = borrowed == null ? null : new Lender(borrowed, this);
         keepAlive(HELPER_KEEP_ALIVE);
     }
 
@@ -103,13 +106,16 @@ final class Threads {
 
     /** Starts a worker on a new thread, or on one of the user's executor. */
     void startWorker(Runnable worker, Consumer<Throwable> onRefusal) {
-        Executor borrowed = settings.borrowed();
-        if (borrowed == null) {
+        if (lender == null) {
             attempt(task -> workers.newThread(task).start(), worker, onRefusal);
         } else {
-            // A worker serves many calls, so the executor must not see, capture or run on the thread of any one.
-            attempt(submitter, () -> attempt(borrowed, worker, onRefusal), onRefusal);
+            submit(lender, worker, onRefusal);
         }
+    }
+
+    /** A worker serves many calls, so the user's executor must not see, capture or run on the thread of any one. */
+    void submit(Executor borrowed, Runnable worker, Consumer<Throwable> onRefusal) {
+        attempt(submitter, () -> attempt(borrowed, worker, onRefusal), onRefusal);
     }
 
     void startStandIn(Runnable standIn, Consumer<Throwable> onRefusal) {
@@ -154,10 +160,16 @@ final class Threads {
 
     void resume() {
         keepAlive(HELPER_KEEP_ALIVE);
+        if (lender != null) {
+            lender.startWatching();
+        }
     }
 
     /** Lets idle threads go, and waits up to {@code patience} for all to end. */
     void rest(Duration patience) throws InterruptedException {
+        if (lender != null) {
+            lender.stopWatching();
+        }
         keepAlive(RESTING_KEEP_ALIVE);
         long deadline = System.nanoTime() + patience.toNanos();
         for (Thread thread : platformThreads) {

@@ -331,7 +331,7 @@ class DispatchTests {
     void anIdleBorrowedWorkerIsCalledThoughAnotherWaitsInThePoolsQueue() {
         rig.borrowingThreads(8);
         List.of(rig.call(1).start(), rig.call(1).start()).forEach(call -> call.future.cancel(false));
-        Worker idle = (Worker) rig.threads.workers.element();
+        Worker idle = new Worker(rig.dispatcher(), 1);
         assertThat(rig.dispatcher().keeps(idle)).isTrue();
         rig.dispatcher().nextLane(idle);
         assertThat(idle.called).isFalse();
