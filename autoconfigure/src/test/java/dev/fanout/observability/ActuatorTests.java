@@ -8,7 +8,9 @@ import com.jayway.jsonpath.JsonPath;
 import dev.fanout.FailurePolicy;
 import dev.fanout.FanOut;
 import dev.fanout.Limited;
+import dev.fanout.Merger;
 import dev.fanout.Parallel;
+import dev.fanout.Plan;
 import dev.fanout.SharedLimit;
 import dev.fanout.SharedLimits;
 import dev.fanout.testing.Apps;
@@ -23,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -98,6 +101,18 @@ class ActuatorTests {
                         "timeout", "PT5M",
                         "transaction", "JOIN",
                         "sharedLimit", "pricing"));
+        assertThat(server.overview().<Map<String, Object>>read("$.methods[2]"))
+                .isEqualTo(Map.of(
+                        "className", Prices.class.getName(),
+                        "method", "Prices.total(List<String>)",
+                        "mode", "Parallel",
+                        "batchSize", 1,
+                        "onFailure", "STOP",
+                        "sliceTimeout", "PT2S",
+                        "merger", Merger.Sum.class.getName(),
+                        "transaction", "JOIN",
+                        "key", "#item.length()",
+                        "perKey", 3));
     }
 
     @Test
@@ -126,6 +141,21 @@ class ActuatorTests {
         answer.complete(List.of());
         call.join();
         assertThat(server.overview().<Integer>read("$.calls.count")).isZero();
+    }
+
+    @Test
+    void theEndpointTellsALimitsPermitsFromItsWaitingCalls() {
+        CompletableFuture<Integer> answer = new CompletableFuture<>();
+        Plan plan = server.context.getBean(FanOut.class).limited(1).sharedLimit("pricing");
+        List<CompletableFuture<List<Integer>>> calls = Stream.generate(() -> plan.mapAsync(List.of(1), item -> answer))
+                .limit(3)
+                .toList();
+
+        Apps.eventually(() -> assertThat(server.overview().<Map<String, Object>>read("$.limits.pricing"))
+                .isEqualTo(Map.of("concurrency", 1, "inFlight", 1, "waiting", 2)));
+
+        answer.complete(0);
+        calls.forEach(CompletableFuture::join);
     }
 
     @Test
@@ -310,6 +340,11 @@ class ActuatorTests {
         @Limited(value = 4, batchSize = 2, onFailure = FailurePolicy.COLLECT, timeout = "5m", sharedLimit = "pricing")
         public CompletableFuture<List<String>> quotes(List<String> skus, CompletableFuture<List<String>> answer) {
             return skus.contains("quick") ? CompletableFuture.completedFuture(skus) : answer;
+        }
+
+        @Parallel(sliceTimeout = "2s", merger = Merger.Sum.class, key = "#item.length()", perKey = 3)
+        public int total(List<String> skus) {
+            return skus.size();
         }
     }
 }

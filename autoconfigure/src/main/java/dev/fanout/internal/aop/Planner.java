@@ -55,6 +55,8 @@ public final class Planner {
                 name,
                 spec,
                 batchSize,
+                settings.keyOf(declaration),
+                declaration.merger(),
                 splitter,
                 repeats,
                 result,

@@ -75,8 +75,10 @@ public final class FanOutEndpoint {
             FailurePolicy onFailure,
             @Nullable Duration timeout,
             @Nullable Duration sliceTimeout,
+            @Nullable String merger,
             TransactionPolicy transaction,
             @Nullable String sharedLimit,
+            @Nullable String key,
             @Nullable Integer perKey) {
 
         static MethodView of(MethodPlan plan) {
@@ -90,8 +92,10 @@ public final class FanOutEndpoint {
                     spec.onFailure(),
                     spec.timeout(),
                     spec.sliceTimeout(),
+                    plan.merger() == null ? null : plan.merger().getName(),
                     spec.transaction(),
                     sharedLimitOf(spec),
+                    spec.keys() == null ? null : plan.key(),
                     spec.keys() == null ? null : spec.keys().perKey());
         }
     }
