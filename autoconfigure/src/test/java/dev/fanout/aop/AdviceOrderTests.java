@@ -9,6 +9,8 @@ import dev.fanout.Limited;
 import dev.fanout.Parallel;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Latches;
+import io.github.resilience4j.circuitbreaker.CircuitBreakerRegistry;
+import io.github.resilience4j.circuitbreaker.annotation.CircuitBreaker;
 import io.github.resilience4j.retry.annotation.Retry;
 import io.micrometer.core.annotation.Timed;
 import io.micrometer.core.aop.TimedAspect;
@@ -47,6 +49,9 @@ import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.annotation.Order;
+import org.springframework.retry.annotation.Backoff;
+import org.springframework.retry.annotation.EnableRetry;
+import org.springframework.retry.annotation.Retryable;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
 import org.springframework.security.access.AccessDeniedException;
@@ -208,6 +213,30 @@ class AdviceOrderTests {
     }
 
     @Test
+    void soDoesSpringRetry() {
+        Apps.runner().withUserConfiguration(Retried.class).run(context -> {
+            assertThat(context.getBean(Retried.class).flaky(THREE, seen::add, new AtomicInteger()))
+                    .isEqualTo(THREE);
+            assertThat(seen).containsExactly(1, 2, 2, 3);
+        });
+    }
+
+    @Test
+    void aCircuitBreakerCountsEachSlice() {
+        Apps.runner()
+                .withUserConfiguration(Resilience4j.class)
+                .withBean(Plain.class)
+                .run(context -> {
+                    context.getBean(Plain.class).guarded(THREE);
+                    assertThat(context.getBean(CircuitBreakerRegistry.class)
+                                    .circuitBreaker("guarded")
+                                    .getMetrics()
+                                    .getNumberOfSuccessfulCalls())
+                            .isEqualTo(3);
+                });
+    }
+
+    @Test
     void timedCountsEachSlice() {
         SimpleMeterRegistry meters = new SimpleMeterRegistry();
         Apps.runner()
@@ -316,9 +345,22 @@ class AdviceOrderTests {
             return items;
         }
 
+        @CircuitBreaker(name = "guarded")
+        @Limited(2)
+        public void guarded(List<Integer> items) {}
+
         @Parallel
         public List<Object> proxies(List<Integer> items) {
             return List.of(AopContext.currentProxy());
+        }
+    }
+
+    @EnableRetry
+    static class Retried {
+        @Retryable(backoff = @Backoff(1))
+        @Limited(1)
+        public List<Integer> flaky(List<Integer> items, Consumer<Object> attempts, AtomicInteger failures) {
+            return new Plain().flaky(items, attempts, failures);
         }
     }
 

@@ -26,6 +26,9 @@ import org.springframework.beans.BeanUtils;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.retry.annotation.Backoff;
+import org.springframework.retry.annotation.EnableRetry;
+import org.springframework.retry.annotation.Retryable;
 import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
@@ -129,6 +132,14 @@ class OwnTransactionTests {
                 });
     }
 
+    @Test
+    void soDoesSpringRetrys() {
+        application.withUserConfiguration(RetriedWriter.class).run(context -> {
+            context.getBean(RetriedWriter.class).retried(List.of(1, 2), new AtomicInteger());
+            assertThat(Ledger.rows(context)).containsExactly(1, 2);
+        });
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aReadWriteTransactionIsRefusedWhereSlicesCannotShareIt(boolean lazy) {
@@ -167,6 +178,23 @@ class OwnTransactionTests {
             if (items.contains(3)) {
                 throw new IllegalStateException("third");
             }
+        }
+
+        void insertAndFailOnce(List<Integer> items, AtomicInteger failures) {
+            insert(items);
+            if (items.contains(2) && failures.getAndIncrement() == 0) {
+                throw new IllegalStateException("once");
+            }
+        }
+    }
+
+    @EnableRetry
+    static class RetriedWriter extends Inserts {
+        @Retryable(backoff = @Backoff(1))
+        @Transactional
+        @Series
+        public void retried(List<Integer> items, AtomicInteger failures) {
+            insertAndFailOnce(items, failures);
         }
     }
 
@@ -211,10 +239,7 @@ class OwnTransactionTests {
         @Transactional
         @Series
         public void retried(List<Integer> items, AtomicInteger failures) {
-            insert(items);
-            if (items.contains(2) && failures.getAndIncrement() == 0) {
-                throw new IllegalStateException("once");
-            }
+            insertAndFailOnce(items, failures);
         }
 
         @Transactional

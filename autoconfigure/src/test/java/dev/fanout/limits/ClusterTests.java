@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.api.redisnode.RedisNodes;
+import org.redisson.client.codec.ByteArrayCodec;
 import reactor.core.publisher.Mono;
 
 /** Several applications in this JVM, on one Redis. */
@@ -246,7 +247,7 @@ class ClusterTests {
             assertThatThrownBy(unfinished::join)
                     .cause()
                     .isInstanceOf(FanOutException.class)
-                    .hasMessageContainingAll("'a'", "Redis", "fanout.limits.a.cluster-timeout");
+                    .hasMessageContainingAll("'a'", "for 1000 ms", "Redis", "fanout.limits.a.cluster-timeout");
             long begin = System.nanoTime();
             assertThatThrownBy(() -> app.downstream.parallel(upTo(1), work)).isInstanceOf(FanOutException.class);
             assertThat(System.nanoTime() - begin).isGreaterThanOrEqualTo(1_000_000_000);
@@ -256,6 +257,42 @@ class ClusterTests {
             redis.start();
             eventually(() -> assertThat(permitsInRedis()).isEqualTo(3));
             assertThat(app.downstream.parallel(upTo(5), work)).hasSize(5);
+        }
+    }
+
+    @Test
+    void aPermitIsLeasedForAsLongAsThePropertySays() {
+        try (Instance app = new Instance(client, "a.concurrency=1", "a.lease=20m")) {
+            long before = System.currentTimeMillis();
+            long lease = Duration.ofMinutes(20).toMillis();
+
+            app.downstream.parallel(
+                    upTo(1),
+                    item -> assertThat(client.getScoredSortedSet("fanout:{a}:permits:timeout", ByteArrayCodec.INSTANCE)
+                                    .firstScore()
+                                    .longValue())
+                            .isBetween(before + lease - 60_000, System.currentTimeMillis() + lease));
+        }
+    }
+
+    @Test
+    void aSliceWhoseLeaseCannotBeRenewedRunsOnUndisturbed() {
+        try (Instance app = new Instance(client, "a.concurrency=2", "a.lease=500ms", "a.cluster-timeout=2s")) {
+            HeldSlices work = new HeldSlices();
+            CompletableFuture<List<Boolean>> interrupted =
+                    inBackground(() -> app.on("a").map(upTo(1), item -> {
+                        work.accept(item);
+                        return Thread.currentThread().isInterrupted();
+                    }));
+            work.awaitStarted(1);
+
+            redis.stop();
+            // This call takes longer to fail than the slice's lease lasts.
+            assertThatThrownBy(() -> app.downstream.parallel(upTo(1), item -> {}))
+                    .hasMessageContaining("cluster-timeout");
+            work.endAll();
+
+            assertThat(interrupted.join()).containsExactly(false);
         }
     }
 

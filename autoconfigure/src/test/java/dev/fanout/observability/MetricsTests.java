@@ -158,7 +158,8 @@ class MetricsTests {
             };
             hold.accept("pricing");
             hold.accept("pricing");
-            Apps.eventually(() -> assertThat(gauge("fanout.limit.waiting")).isOne());
+            hold.accept("pricing");
+            Apps.eventually(() -> assertThat(gauge("fanout.limit.waiting")).isEqualTo(2));
             hold.accept(null);
             hold.accept(null);
             Apps.eventually(() -> {

@@ -147,11 +147,12 @@ class CallerTransactionTests {
             assertThat(output).as("where no concurrency is lost").doesNotContain("DETACH");
             for (int i = 0; i < 3; i++) {
                 rolledBack(() -> rows.joined(IDS));
+                rolledBack(() -> assertThat(rows.streamed(IDS)).hasSameSizeAs(IDS));
             }
             assertThat(output.getAll().lines().filter(line -> line.contains("DETACH")))
-                    .singleElement()
-                    .asString()
-                    .contains("WARN", "Rows.joined");
+                    .satisfiesExactly(
+                            line -> assertThat(line).contains("WARN", "Rows.joined"),
+                            line -> assertThat(line).contains("WARN", "Rows.streamed"));
         });
     }
 

@@ -151,6 +151,20 @@ class DeliveryTests {
     }
 
     @Test
+    void resultsEndWithTheFailureAtAnItemThatWaitedForItsKey() {
+        Script call = rig.call(3).limit(3).keyed(1, item -> item == 2).pending();
+        Delivery results = call.deliver();
+        results.poll();
+        rig.work();
+
+        call.fail(2, new Boom(2));
+        call.respond(0, 1);
+
+        assertThat(readAll(results)).containsExactly(0);
+        assertThatThrownBy(results::conclude).isInstanceOf(Boom.class);
+    }
+
+    @Test
     void aReportKeepsTheEarliestThousandFailuresInWhateverOrderTheyCame() {
         Script call = rig.call(1_003)
                 .limit(2_000)

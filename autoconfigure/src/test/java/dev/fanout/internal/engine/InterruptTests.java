@@ -143,6 +143,19 @@ class InterruptTests {
     }
 
     @Test
+    void anInterruptedCallLogsTheFailuresThatItCannotReport() {
+        Script call = rig.call(3).onFailure(COLLECT).running(item -> {
+            if (item == 0) {
+                throw first;
+            }
+            Thread.currentThread().interrupt();
+        });
+
+        assertThat(call.runOnCaller().failure()).isInstanceOf(InterruptedException.class);
+        assertThat(warnings.exceptions()).containsExactly(first);
+    }
+
+    @Test
     void skipGivesNoShortResultWhenTheLastSliceTookItsCallersInterrupt() {
         Script call = rig.call(1).onFailure(SKIP).running(item -> {
             throw new IllegalStateException(new InterruptedException());

@@ -95,6 +95,31 @@ class StoppingTests {
     }
 
     @Test
+    void collectIsCausedByTheEarliestFailureThoughItCameLast() {
+        Script call = rig.call(2).limit(2).onFailure(COLLECT).pending().play();
+
+        call.fail(1, first);
+        call.fail(0, second);
+
+        assertThat(call.failure())
+                .hasMessageContaining("first at index 0")
+                .cause()
+                .isSameAs(second);
+    }
+
+    @Test
+    void stopLeavesOutAnEarlierItemThatWaitedForItsKey() {
+        Script call = rig.call(3).limit(3).keyed(1, item -> item == 2).pending().play();
+
+        call.fail(2, first);
+        call.respond(0);
+        rig.work();
+
+        assertThat(call.started).containsExactly(0, 2);
+        assertThat(call.failure()).isSameAs(first);
+    }
+
+    @Test
     void skipLogsEachFailureAtOnceAndJoinsTheRest() {
         Script call = rig.call(4).limit(4).onFailure(SKIP).pending().play();
 
@@ -375,6 +400,23 @@ class StoppingTests {
 
         assertThat(((FanOutException) call.failure()).report().counts())
                 .isEqualTo(Map.of(FAILED, 1L, ABANDONED, 1L, NOT_STARTED, 1L));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void whatTheInputThrowsWaitsForRunningSlicesAndOutranksTheirFailures(FailurePolicy policy) {
+        Script call = rig.call(3).limit(2).onFailure(policy).lazy().pending();
+        call.inputFailure = first;
+        Delivery results = call.deliver();
+        results.poll();
+        rig.work();
+
+        call.fail(0, second);
+        assertThat(rig.engine.runningCalls()).hasSize(1);
+        call.respond(1);
+
+        assertThatThrownBy(results::conclude).isSameAs(first);
+        assertThat(warnings.exceptions()).containsExactly(second);
     }
 
     @Test
