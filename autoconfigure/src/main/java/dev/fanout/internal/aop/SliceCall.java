@@ -5,6 +5,7 @@ import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Relay;
+import dev.fanout.internal.slice.Several;
 import org.jspecify.annotations.Nullable;
 
 /** The method as one slot calls it. It fills one array of arguments again and again, as its slices never overlap. */
@@ -32,6 +33,6 @@ final class SliceCall implements Job.Body {
         }
         Object result = invoker.invoke(arguments);
         // A stream is read here, so that the reading is under the slice's timeout as well as in its slot.
-        return returnsStream && result != null ? Concatenation.listOf(Concatenation.elementsOf(result)) : result;
+        return returnsStream && result != null ? Several.listOf(Concatenation.elementsOf(result)) : result;
     }
 }

@@ -22,6 +22,7 @@ import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.LazyInput;
 import dev.fanout.internal.slice.Packer;
 import dev.fanout.internal.slice.Relay;
+import dev.fanout.internal.slice.Several;
 import dev.fanout.internal.slice.Slices;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -39,7 +40,7 @@ import java.util.stream.Stream;
 @SuppressWarnings({"unchecked", "NullAway"}) // The engine is untyped, and hands back what it was given.
 final class DefaultPlan implements SeriesPlan {
 
-    private static final Joiner AS_LIST = Concatenation::listOf;
+    private static final Joiner AS_LIST = Several::listOf;
 
     private final Engine engine;
     private final Gates gates;

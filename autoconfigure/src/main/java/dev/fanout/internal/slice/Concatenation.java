@@ -27,10 +27,6 @@ public final class Concatenation implements Joiner {
         this.sliceResult = sliceResult;
     }
 
-    public static List<@Nullable Object> listOf(@Nullable Object[] elements) {
-        return new ArrayList<@Nullable Object>(new Several(elements).asCollection());
-    }
-
     @Override
     public @Nullable Object keep(@Nullable Object result) {
         // Testing for the class first spares the common case a scan of its interfaces.
@@ -63,7 +59,7 @@ public final class Concatenation implements Joiner {
             return null;
         }
         return sliceResult.apply(
-                listOf(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept}));
+                Several.listOf(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept}));
     }
 
     @Override
@@ -77,7 +73,7 @@ public final class Concatenation implements Joiner {
 
     @Override
     public Object joinBare(@Nullable Object[] kept) {
-        return wholeResult.apply(listOf(kept));
+        return wholeResult.apply(Several.listOf(kept));
     }
 
     private static List<@Nullable Object> flatten(@Nullable Object[] kept, int total) {

@@ -1,7 +1,9 @@
 package dev.fanout.internal.slice;
 
 import java.util.AbstractList;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The elements of a slice's result, where they cannot be kept bare. No user's value can be taken for it. */
@@ -14,6 +16,11 @@ public final class Several {
 
     Several(@Nullable Object[] elements) {
         this.elements = elements;
+    }
+
+    /** Returns a new, modifiable list, filled with one bulk copy. */
+    public static List<@Nullable Object> listOf(@Nullable Object[] elements) {
+        return new ArrayList<@Nullable Object>(new Several(elements).asCollection());
     }
 
     /** Lends the array itself to a list's constructor or {@code addAll}, which would otherwise copy it twice. */
