@@ -79,12 +79,19 @@ class UncommonShapeTests {
     }
 
     @Test
-    void aJoinedMapDoesTheSame() {
+    void enumSetsAreUnitedInTheOrderOfTheirConstants() {
+        with(service -> assertThat(service.days(List.of(DayOfWeek.FRIDAY, DayOfWeek.MONDAY)))
+                .containsExactly(DayOfWeek.MONDAY, DayOfWeek.FRIDAY));
+    }
+
+    @Test
+    void aJoinedMapTakesItsOrderFromTheFirstResultWithEntries() {
         SortedMap<Integer, String> filled = new TreeMap<>(Comparator.reverseOrder());
         filled.putAll(Map.of(1, "a", 2, "b"));
 
-        with(service -> assertThat(service.uniteMaps(List.of(Map.of(), filled)).keySet())
-                .containsExactly(2, 1));
+        with(service -> assertThat(service.uniteMaps(List.of(Map.of(), filled, Map.of(3, "c")))
+                        .keySet())
+                .containsExactly(3, 2, 1));
     }
 
     @Test
@@ -94,6 +101,8 @@ class UncommonShapeTests {
                     .isInstanceOf(ConcurrentHashMap.class);
             assertThat(service.copy(new ConcurrentSkipListMap<>(Map.of(1, 1, 2, 2))))
                     .isInstanceOf(ConcurrentSkipListMap.class);
+            assertThat(service.typesOfSlices(new ConcurrentHashMap<>(Map.of(1, 1))))
+                    .containsExactly(ConcurrentHashMap.class);
         });
     }
 
@@ -146,6 +155,16 @@ class UncommonShapeTests {
         @Limited(2)
         ConcurrentMap<Integer, Integer> copy(ConcurrentMap<Integer, Integer> map) {
             return map;
+        }
+
+        @Limited(2)
+        List<Class<?>> typesOfSlices(ConcurrentMap<Integer, Integer> map) {
+            return List.of(map.getClass());
+        }
+
+        @Limited(2)
+        Set<DayOfWeek> days(List<DayOfWeek> days) {
+            return EnumSet.copyOf(days);
         }
 
         @Limited(2)
