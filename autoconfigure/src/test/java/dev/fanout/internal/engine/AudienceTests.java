@@ -60,6 +60,24 @@ class AudienceTests {
     }
 
     @Test
+    void scopesAndCountersAloneCostASliceNoEvent() {
+        rig.listeners.addAll(List.of(new Scope("only"), new Counter()));
+
+        assertThat(rig.call(1).play().call().audience.isListening()).isFalse();
+    }
+
+    @Test
+    void aSliceThatOverranIsHeardOfOnce() {
+        rig.listeners.add(new Listener());
+        Script call = rig.call(1).withSliceTimeout().pending().play();
+
+        rig.threads.timer.fire(Script.SLICE_TIMEOUT);
+        call.respond(0);
+
+        assertThat(heard).containsOnlyOnce("end 0 FAILED");
+    }
+
+    @Test
     void anAbandonedSliceIsHeardOfOnce() {
         rig.listeners.add(new Listener());
         Script call = rig.call(1).withTimeout().pending().play();
@@ -114,6 +132,19 @@ class AudienceTests {
 
         finishing.result();
         assertThat(reports).containsExactly(1L);
+    }
+
+    @Test
+    void aCallerThatTimedOutGivesItsLastReportAMoment() {
+        Script call = rig.call(1).withTimeout().onProgress(progress -> {});
+        Background<Script> caller = Background.start(call::run);
+        caller.awaitParked();
+        long timedOutAt = System.nanoTime();
+
+        rig.threads.timer.fire(Script.TIMEOUT);
+        caller.result();
+
+        assertThat(Duration.ofNanos(System.nanoTime() - timedOutAt)).isGreaterThanOrEqualTo(Duration.ofMillis(20));
     }
 
     @Test

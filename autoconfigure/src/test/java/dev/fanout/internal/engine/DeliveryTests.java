@@ -283,6 +283,33 @@ class DeliveryTests {
     }
 
     @Test
+    void aStreamThatIsClosedAsItsCallStartsEndsThatCall() {
+        Stream<Object> results = rig.engine.stream(rig.call(9).job());
+        rig.listeners.add(new FanOutListener() {
+            @Override
+            public void callStarted(FanOutCall call) {
+                results.close();
+            }
+        });
+
+        assertThatThrownBy(results.iterator()::next).isInstanceOf(CancellationException.class);
+
+        assertThat(rig.engine.runningCalls()).isEmpty();
+    }
+
+    @Test
+    void aStreamThatIsClosedWhileItsReaderPollsGivesNoShortResult() {
+        List<Stream<Object>> results = new ArrayList<>();
+        Script call = rig.call(1).lazy().keyed(1, item -> {
+            results.forEach(Stream::close);
+            return item;
+        });
+        results.add(rig.engine.stream(call.job()));
+
+        assertThatThrownBy(results.get(0).iterator()::hasNext).isInstanceOf(CancellationException.class);
+    }
+
+    @Test
     void closingAStreamWakesItsReaderThoughASliceStillRuns() {
         Script call = rig.call(2);
         noteEnds();

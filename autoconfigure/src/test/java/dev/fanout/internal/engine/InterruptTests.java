@@ -103,6 +103,35 @@ class InterruptTests {
     }
 
     @Test
+    void anAbandonedSliceIsNotInterruptedAgainAsItCleansUp() {
+        Script call = rig.call(1).withTimeout();
+        call.running(item -> {
+            rig.threads.timer.fire(Script.TIMEOUT);
+            interrupted.add(Thread.interrupted());
+            call.call().interrupt();
+            interrupted.add(Thread.interrupted());
+        });
+
+        assertThat(call.play().states()).containsExactly(ABANDONED);
+        assertThat(interrupted).containsExactly(true, false);
+    }
+
+    @Test
+    void aSliceTimeoutsInterruptIsNotTakenForTheCallersOwn() {
+        rig.engine.close();
+        Script call = rig.call(2).onFailure(SKIP).withSliceTimeout().pending().running(item -> {
+            if (item == 0) {
+                rig.threads.timer.fire(Script.SLICE_TIMEOUT);
+            }
+            interrupted.add(Thread.currentThread().isInterrupted());
+        });
+        call.respond(0, 1);
+
+        assertThat(call.start().result()).isEqualTo(List.of(1));
+        assertThat(interrupted).containsExactly(true, false);
+    }
+
+    @Test
     void onTheCallersThreadNoTimeoutInterrupts() {
         Script timedOut = rig.call(2).withTimeout().running(item -> {
             rig.threads.timer.fire(Script.TIMEOUT);

@@ -39,7 +39,9 @@ class PlacementTests {
         rig.call(2).limit(1).runOnCaller();
         assertThat(warnings.messages()).isEmpty();
 
-        rig.call(2).limit(2).runOnCaller().runOnCaller();
+        Script warned = rig.call(2).limit(2).runOnCaller();
+        assertThat(warnings.messages()).hasSize(1);
+        warned.runOnCaller();
 
         assertThat(warnings.messages()).singleElement().asString().startsWith("c was called inside a transaction");
     }

@@ -39,6 +39,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.test.util.ReflectionTestUtils;
 
 /** What a failure, a timeout or a cancellation does at each point of a call, and which of several the caller gets. */
 @Timeout(60)
@@ -251,6 +252,18 @@ class StoppingTests {
         assertThat(call.result()).isEqualTo(nullResults ? Arrays.asList(null, null) : List.of(1, 2));
         assertThat(call.status.progress().failed()).isOne();
         assertThat(warnings.exceptions()).containsExactly(overrun);
+    }
+
+    @Test
+    void aSliceThatEndsBetweenItsExpiryAndTheTimersRecordFailsAllTheSame() {
+        Script call = rig.call(1).withSliceTimeout().pending().play();
+        FanOutTimeoutException overrun = new FanOutTimeoutException("overrun");
+        Object timer = ReflectionTestUtils.getField(call.call().crew.openSlots().get(0), "timer");
+        ReflectionTestUtils.setField(timer, "state", new AtomicReference<>(overrun));
+
+        call.respond(0);
+
+        assertThat(call.failure()).isSameAs(overrun);
     }
 
     @Test

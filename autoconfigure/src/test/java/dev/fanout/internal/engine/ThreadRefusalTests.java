@@ -30,6 +30,7 @@ class ThreadRefusalTests {
     private static final List<Integer> ITEMS = List.of(1, 2, 3, 4);
 
     private final Semaphore threadsLeft = new Semaphore(0);
+    private Runnable afterRefusal = () -> {};
     private Engine engine;
 
     @AfterEach
@@ -53,6 +54,13 @@ class ThreadRefusalTests {
         assertRefused(catchThrowable(() -> timed.map(ITEMS, item -> item)));
         assertRefused(catchThrowable(timed.mapAsync(ITEMS, CompletableFuture::completedFuture)::join)
                 .getCause());
+    }
+
+    @Test
+    void aCallDoesNotRunWithoutATimerThoughAWorkerCouldBeHad() {
+        afterRefusal = () -> threadsLeft.release(100);
+        start(8, 0);
+        assertRefused(catchThrowable(() -> plan().timeout(Duration.ofMinutes(1)).map(ITEMS, item -> item)));
     }
 
     @Test
@@ -97,6 +105,7 @@ class ThreadRefusalTests {
                 new ExecutorSettings(maxThreads, "scarce-", Duration.ZERO, Duration.ZERO, false, false, null);
         Threads scarce = new Threads(settings, task -> {
             if (!threadsLeft.tryAcquire()) {
+                afterRefusal.run();
                 throw new OutOfMemoryError("unable to create native thread");
             }
             return new Thread(task);

@@ -153,6 +153,17 @@ class ThreadsTests {
     }
 
     @Test
+    void anIdleWorkerEndsAtShutdown() {
+        Thread worker;
+        try (StandaloneFanOut fanOut =
+                StandaloneFanOut.builder().keepAlive(FOR_EVER).build()) {
+            worker = idleWorkerOf(fanOut);
+        }
+
+        eventually(() -> assertThat(worker.isAlive()).isFalse());
+    }
+
+    @Test
     void anIdleWorkerStaysThroughAWakeUpThatIsNoCall() {
         try (StandaloneFanOut fanOut = StandaloneFanOut.builder()
                 .keepAlive(Duration.ofSeconds(40))
