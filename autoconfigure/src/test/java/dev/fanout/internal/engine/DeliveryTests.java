@@ -386,6 +386,24 @@ class DeliveryTests {
     }
 
     @Test
+    void anInterruptedReaderKeepsItsFlagThoughItsStreamIsThenClosed() {
+        Script call = rig.call(2);
+        Stream<Object> results = rig.engine.stream(call.job());
+        Background<?> reader = Background.start(results.iterator()::next);
+        reader.awaitParked();
+        call.running(item -> {
+            reader.interrupt();
+            assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
+            results.close();
+        });
+
+        rig.work();
+
+        assertThat(reader.failure()).isInstanceOfAny(CancellationException.class, FanOutException.class);
+        assertThat(reader.endedInterrupted()).isTrue();
+    }
+
+    @Test
     void anInterruptAfterTheCallHasEndedStillGivesNoShortResult() {
         rig.withInstantWorker();
         Iterator<Object> reader = rig.engine.stream(rig.call(2).job()).iterator();
