@@ -33,7 +33,7 @@ final class BorrowedExecutor {
                 || handler instanceof ThreadPoolExecutor.DiscardOldestPolicy) {
             throw new MisuseException(
                     setting + "that pool silently discards tasks when it is full ("
-                            + handler.getClass().getSimpleName() + "), so a call could wait for ever.",
+                            + handler.getClass().getSimpleName() + "), so calls would stall.",
                     "give the pool ThreadPoolExecutor.AbortPolicy, or remove the property to use the starter's own threads.");
         }
         return executor;

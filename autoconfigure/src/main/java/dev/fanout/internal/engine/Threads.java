@@ -109,7 +109,7 @@ final class Threads {
         if (lender == null) {
             attempt(task -> workers.newThread(task).start(), worker, onRefusal);
         } else {
-            submit(lender, worker, onRefusal);
+            lender.start(worker, onRefusal);
         }
     }
 
@@ -161,14 +161,14 @@ final class Threads {
     void resume() {
         keepAlive(HELPER_KEEP_ALIVE);
         if (lender != null) {
-            lender.startWatching();
+            lender.resume();
         }
     }
 
     /** Lets idle threads go, and waits up to {@code patience} for all to end. */
     void rest(Duration patience) throws InterruptedException {
         if (lender != null) {
-            lender.stopWatching();
+            lender.rest();
         }
         keepAlive(RESTING_KEEP_ALIVE);
         long deadline = System.nanoTime() + patience.toNanos();

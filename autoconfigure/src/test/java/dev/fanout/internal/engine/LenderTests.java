@@ -106,15 +106,39 @@ class LenderTests {
     }
 
     @Test
-    void nothingIsRepeatedBetweenAShutdownAndTheNextStart() {
-        rig.call(1).start().future.cancel(false);
+    void workersThatWereDroppedBeforeShutdownHoldUpNeitherTheTimerNorALaterCall() {
+        start(2).forEach(call -> call.future.cancel(false));
         rig.threads.workers.clear();
 
         rig.engine.close();
+        rig.threads.timer.advance(Duration.ZERO);
+
         assertThat(rig.threads.timer.pending()).isEmpty();
+        rig.inTransaction = true;
+        assertThat(rig.call(1).play().result()).isEqualTo(upTo(1));
+    }
+
+    @Test
+    void afterShutdownACallWhoseWorkerIsDroppedFails() {
+        rig.engine.close();
+        rig.inTransaction = true;
+        Script call = rig.call(1).start();
+        rig.threads.workers.clear();
+
+        assertThat(repeatsWithin(1)).isEmpty();
+
+        assertThat(call.failure())
+                .hasMessageContaining("bean-name")
+                .hasRootCauseMessage("It ran no task after shutdown");
+    }
+
+    @Test
+    void anEngineThatIsStartedAgainRepeatsAgain() {
+        start(1).forEach(call -> call.future.cancel(false));
+        rig.engine.close();
         rig.engine.resume();
 
-        assertThat(repeatsWithin(1)).containsExactly(1);
+        assertThat(repeatsWithin(3)).containsExactly(1, 1, 3);
     }
 
     private List<Script> start(int calls) {
