@@ -50,6 +50,8 @@ final class Browser implements AutoCloseable {
     public void close() {
         try (service) {
             driver.quit();
+            // Closing the service leaves its process running.
+            service.stop();
         }
     }
 }
