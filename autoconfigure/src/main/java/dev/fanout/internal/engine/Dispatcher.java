@@ -199,7 +199,8 @@ final class Dispatcher {
                 stranded.forEach(this::dequeue);
             }
         }
-        stranded.forEach(seat -> seat.call.refuse(borrowed ? Threads.NONE_LENT : Threads.NONE_CREATED, refusal));
+        String reason = borrowed && !(refusal instanceof OutOfMemoryError) ? Threads.NONE_LENT : Threads.NONE_CREATED;
+        stranded.forEach(seat -> seat.call.refuse(reason, refusal));
     }
 
     /**

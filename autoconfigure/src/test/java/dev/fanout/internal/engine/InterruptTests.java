@@ -164,6 +164,18 @@ class InterruptTests {
     }
 
     @Test
+    void aSliceTimeoutsInterruptDoesNotReachTheReaderOfTheResults() {
+        Script call = rig.call(1).onFailure(SKIP).withSliceTimeout();
+        call.running(item -> rig.threads.timer.fire(Script.SLICE_TIMEOUT));
+        call.onChange = () -> interrupted.add(Thread.currentThread().isInterrupted());
+
+        call.deliver().poll();
+        rig.work();
+
+        assertThat(interrupted).containsOnly(false);
+    }
+
+    @Test
     void aCallersInterruptStopsTheSlicesOnItsThreadAndLeavesOnce() {
         Script call = rig.call(3).running(item -> Thread.currentThread().interrupt());
 

@@ -51,6 +51,7 @@ final class Script {
     int lanes;
     Throwable inputFailure;
     boolean sliceWhenEmpty;
+    Runnable onChange = () -> {};
 
     private final Rig rig;
     private final String name;
@@ -173,7 +174,10 @@ final class Script {
     }
 
     Delivery deliver() {
-        delivery = rig.engine.deliver(job(), origin, () -> changes++);
+        delivery = rig.engine.deliver(job(), origin, () -> {
+            changes++;
+            onChange.run();
+        });
         return delivery;
     }
 

@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterEach;
@@ -31,6 +32,7 @@ class ThreadRefusalTests {
 
     private final Semaphore threadsLeft = new Semaphore(0);
     private Runnable afterRefusal = () -> {};
+    private Executor borrowed;
     private Engine engine;
 
     @AfterEach
@@ -61,6 +63,17 @@ class ThreadRefusalTests {
         afterRefusal = () -> threadsLeft.release(100);
         start(8, 0);
         assertRefused(catchThrowable(() -> plan().timeout(Duration.ofMinutes(1)).map(ITEMS, item -> item)));
+    }
+
+    /** It takes the timer's thread and the submitter's to reach the executor. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1})
+    void aBorrowedExecutorIsNotBlamedForAThreadOfOurs(int threads) {
+        borrowed = task -> new Thread(task).start();
+        start(8, threads);
+        for (int call = 0; call < 2; call++) {
+            assertRefused(catchThrowable(() -> plan().map(ITEMS, item -> item)));
+        }
     }
 
     @Test
@@ -102,7 +115,7 @@ class ThreadRefusalTests {
     private void start(int maxThreads, int threads) {
         threadsLeft.release(threads);
         ExecutorSettings settings =
-                new ExecutorSettings(maxThreads, "scarce-", Duration.ZERO, Duration.ZERO, false, false, null);
+                new ExecutorSettings(maxThreads, "scarce-", Duration.ZERO, Duration.ZERO, false, false, borrowed);
         Threads scarce = new Threads(settings, task -> {
             if (!threadsLeft.tryAcquire()) {
                 afterRefusal.run();
