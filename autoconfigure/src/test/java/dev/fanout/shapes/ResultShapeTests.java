@@ -172,12 +172,15 @@ class ResultShapeTests {
 
     @Test
     void aReportGivesEachSlicesResultAsItWasReturned() {
-        List<List<String>> returned = Arrays.asList(List.of("a"), Arrays.asList((String) null), null, List.of());
+        List<List<String>> returned = Arrays.asList(
+                List.of("a"), Arrays.asList((String) null), null, List.of(), new ArrayList<>(Arrays.asList((String)
+                        null)));
 
         FanOutException failure = catchThrowableOfType(
-                FanOutException.class, () -> results.collect(List.of(0, 1, 2, 3, 4), n -> returned.get(Boom.at(n, 4))));
+                FanOutException.class,
+                () -> results.collect(List.of(0, 1, 2, 3, 4, 5), n -> returned.get(Boom.at(n, 5))));
 
-        assertThat(failure.report().outcomes().subList(0, 4))
+        assertThat(failure.report().outcomes().subList(0, 5))
                 .extracting(Outcome::value)
                 .containsExactlyElementsOf(returned);
     }
