@@ -45,8 +45,12 @@ final class ApplicationSurroundings implements Surroundings {
     /** The metrics come first, so that they do not time a listener. */
     @Override
     public List<FanOutListener> listenersFor(RunningCall call) {
+        List<CallObserver> observing = observers.get();
+        if (observing.isEmpty()) {
+            return listeners.get();
+        }
         List<FanOutListener> all = new ArrayList<>();
-        for (CallObserver observer : observers.get()) {
+        for (CallObserver observer : observing) {
             all.add(observer.listenerFor(call));
         }
         all.addAll(listeners.get());
