@@ -38,7 +38,7 @@ final class KeyExpression {
         Expression expression = parse(text);
         // The resolvers cache what they find, so every item's context shares them.
         StandardEvaluationContext shared = new StandardEvaluationContext();
-        return new CallSpec.Keys(item -> expression.getValue(contextFor(item, shared)), perKey);
+        return new CallSpec.Keys(text, item -> expression.getValue(contextFor(item, shared)), perKey);
     }
 
     private static Expression parse(String text) {

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
 /**
  * Everything about one fanned-out method that can be known before it is called.
  *
- * @param key the expression, or empty
  * @param merger the one that the declaration names
  * @param joiner null for a method with a {@link dev.fanout.Previous} parameter, whose calls each have their own
  */
@@ -18,7 +17,6 @@ public record MethodPlan(
         CallName name,
         CallSpec spec,
         int batchSize,
-        String key,
         @Nullable Class<?> merger,
         Splitter splitter,
         Splitter.Repeats repeats,

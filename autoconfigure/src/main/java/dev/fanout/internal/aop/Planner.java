@@ -55,7 +55,6 @@ public final class Planner {
                 name,
                 spec,
                 batchSize,
-                settings.keyOf(declaration),
                 declaration.merger(),
                 splitter,
                 repeats,

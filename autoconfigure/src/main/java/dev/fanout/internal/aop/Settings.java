@@ -36,7 +36,7 @@ final class Settings {
                 duration("sliceTimeout", declaration.sliceTimeout()),
                 declaration.transaction(),
                 gate(declaration.sharedLimit()),
-                KeyExpression.parse(keyOf(declaration), declaration.perKey(), batchSize),
+                KeyExpression.parse(key(declaration.key()), declaration.perKey(), batchSize),
                 null);
     }
 
@@ -85,8 +85,7 @@ final class Settings {
     }
 
     /** A key that came to nothing would silently lose the order that it was meant to keep. */
-    String keyOf(Declaration declaration) {
-        String written = declaration.key();
+    private String key(String written) {
         String text = resolve(written);
         if (text.isBlank() && !written.isEmpty()) {
             throw new Misuse(

@@ -26,7 +26,7 @@ public record CallSpec(
         @Nullable Consumer<Progress> onProgress) {
 
     /** Slices whose item gives equal keys start in input order, {@code perKey} at a time. */
-    public record Keys(Function<@Nullable Object, @Nullable Object> ofItem, int perKey) {}
+    public record Keys(String expression, Function<@Nullable Object, @Nullable Object> ofItem, int perKey) {}
 
     boolean hasTimeout() {
         return timeout != null || sliceTimeout != null;

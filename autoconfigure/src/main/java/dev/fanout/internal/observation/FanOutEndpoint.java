@@ -95,7 +95,7 @@ public final class FanOutEndpoint {
                     plan.merger() == null ? null : plan.merger().getName(),
                     spec.transaction(),
                     sharedLimitOf(spec),
-                    spec.keys() == null ? null : plan.key(),
+                    spec.keys() == null ? null : spec.keys().expression(),
                     spec.keys() == null ? null : spec.keys().perKey());
         }
     }

@@ -26,7 +26,7 @@ final class SubscriberTransaction {
     private static final String KEYS = "org.springframework.transaction.reactive.TransactionContext";
 
     /** A key that all slices share runs them one by one, in input order. */
-    private static final CallSpec.Keys ONE_BY_ONE = new CallSpec.Keys(item -> null, 1);
+    private static final CallSpec.Keys ONE_BY_ONE = new CallSpec.Keys("null", item -> null, 1);
 
     private static final Set<CallName> warned = ConcurrentHashMap.newKeySet();
 

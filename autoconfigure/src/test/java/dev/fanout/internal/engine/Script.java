@@ -119,7 +119,7 @@ final class Script {
     }
 
     Script keyed(int perKey, Function<Integer, Object> key) {
-        keys = new CallSpec.Keys(item -> key.apply((Integer) item), perKey);
+        keys = new CallSpec.Keys("", item -> key.apply((Integer) item), perKey);
         return this;
     }
 

@@ -199,7 +199,7 @@ final class SteppedEngine implements Surroundings {
         }
 
         Probe withOneKey() {
-            keys = new CallSpec.Keys(item -> "key", 1);
+            keys = new CallSpec.Keys("", item -> "key", 1);
             permits = new Bound("the key's limit", 1);
             return this;
         }
