@@ -34,8 +34,8 @@ class ArchitectureTests {
     @CsvSource({
         "slice,  ..internal.slice",
         "limit,  ..internal.limit io.github.bucket4j..",
-        "engine, ..internal.engine ..internal.limit ..internal.slice org.slf4j",
-        "fluent, ..internal.fluent ..internal.engine ..internal.limit ..internal.slice",
+        "engine, ..internal.engine ..internal.job ..internal.limit ..internal.slice org.slf4j",
+        "fluent, ..internal.fluent ..internal.job ..internal.engine ..internal.limit ..internal.slice",
         "shape,  ..internal.shape ..internal.slice org.springframework.core.. org.springframework.util"
     })
     void aCorePackageKnowsOnlyWhatIsBelowIt(String name, String known) {

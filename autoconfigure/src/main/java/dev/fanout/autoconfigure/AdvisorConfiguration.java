@@ -8,7 +8,7 @@ import dev.fanout.internal.aop.Planner;
 import dev.fanout.internal.aop.PointcutRule;
 import dev.fanout.internal.aop.StartUpCheck;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.limit.Limiters;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -43,7 +43,7 @@ class AdvisorConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     MethodPlans fanOutMethodPlans(
-            ConfigurableListableBeanFactory beans, Environment environment, ObjectProvider<Gates> gates) {
+            ConfigurableListableBeanFactory beans, Environment environment, ObjectProvider<Limiters> limiters) {
         List<PointcutRule> rules = new ArrayList<>();
         Binder.get(environment)
                 .bind("fanout.methods", Bindable.mapOf(String.class, MethodProperties.class))
@@ -51,7 +51,7 @@ class AdvisorConfiguration {
         // First as @Value would, since a placeholder configurer may have files that the environment lacks.
         UnaryOperator<String> placeholders = text -> environment.resolveRequiredPlaceholders(
                 Objects.requireNonNullElse(beans.resolveEmbeddedValue(text), ""));
-        return new MethodPlans(new MethodFinder(rules), new Planner(beans, placeholders, gates::getObject));
+        return new MethodPlans(new MethodFinder(rules), new Planner(beans, placeholders, limiters::getObject));
     }
 
     @Bean

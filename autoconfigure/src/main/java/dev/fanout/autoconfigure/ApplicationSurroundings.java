@@ -2,11 +2,10 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.FanOutListener;
 import dev.fanout.internal.context.ContextCapture;
-import dev.fanout.internal.engine.CallContext;
 import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
+import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.observation.CallObserver;
-import dev.fanout.internal.transaction.CallerTransaction;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
@@ -30,11 +29,6 @@ final class ApplicationSurroundings implements Surroundings {
         List<TaskDecorator> decorators = collaborators.all(TaskDecorator.class);
         return new ContextCapture(
                 collaborators, decorators.isEmpty() ? null : new CompositeTaskDecorator(decorators)::decorate);
-    }
-
-    @Override
-    public boolean inTransaction() {
-        return CallerTransaction.exists();
     }
 
     @Override

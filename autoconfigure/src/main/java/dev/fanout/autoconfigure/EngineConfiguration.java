@@ -6,7 +6,8 @@ import dev.fanout.internal.context.Library;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.limit.Limiters;
+import dev.fanout.internal.transaction.CallerTransaction;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -57,18 +58,18 @@ class EngineConfiguration {
                 virtual,
                 properties.sequential(),
                 StringUtils.hasText(executor.beanName()) ? BorrowedExecutor.find(beans, executor.beanName()) : null);
-        return new Engine(settings, new ApplicationSurroundings(collaborators));
+        return new Engine(settings, new ApplicationSurroundings(collaborators), new CallerTransaction());
     }
 
     @Bean
-    EngineLifecycle fanOutLifecycle(Engine engine, Gates gates) {
-        return new EngineLifecycle(engine, gates);
+    EngineLifecycle fanOutLifecycle(Engine engine, Limiters limiters) {
+        return new EngineLifecycle(engine, limiters);
     }
 
     /** Not named {@code fanOut}, which an application may well call a message exchange of its own. */
     @Bean
     @ConditionalOnMissingBean
-    FanOut defaultFanOut(Engine engine, Gates gates) {
-        return new DefaultFanOut(engine, gates);
+    FanOut defaultFanOut(Engine engine, Limiters limiters) {
+        return new DefaultFanOut(engine, limiters);
     }
 }

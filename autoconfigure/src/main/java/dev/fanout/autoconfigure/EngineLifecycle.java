@@ -1,7 +1,7 @@
 package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.limit.Limiters;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 
@@ -9,12 +9,12 @@ import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
 final class EngineLifecycle implements SmartLifecycle {
 
     private final Engine engine;
-    private final Gates gates;
+    private final Limiters limiters;
     private volatile boolean running;
 
-    EngineLifecycle(Engine engine, Gates gates) {
+    EngineLifecycle(Engine engine, Limiters limiters) {
         this.engine = engine;
-        this.gates = gates;
+        this.limiters = limiters;
     }
 
     @Override
@@ -26,7 +26,7 @@ final class EngineLifecycle implements SmartLifecycle {
     @Override
     public void stop() {
         running = false;
-        engine.shutDown(gates::rest);
+        engine.shutDown(limiters::rest);
     }
 
     @Override

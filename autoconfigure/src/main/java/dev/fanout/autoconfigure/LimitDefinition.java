@@ -1,19 +1,15 @@
 package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.aop.MisuseException;
-import dev.fanout.internal.engine.Durations;
+import dev.fanout.internal.job.Durations;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
 import dev.fanout.internal.redis.ClusterLimit;
-import dev.fanout.internal.redis.RedisPermitStore;
 import java.time.Duration;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
-import org.redisson.api.RedissonClient;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
-import org.springframework.util.ClassUtils;
 
 /** Checks one entry of {@code fanout.limits}, and makes its store. */
 record LimitDefinition(String name, LimitProperties properties) {
@@ -35,15 +31,7 @@ record LimitDefinition(String name, LimitProperties properties) {
         if (!Boolean.TRUE.equals(properties.cluster())) {
             return new LocalPermitStore(concurrency(), rate(), timer);
         }
-        ClusterLimit limit = new ClusterLimit(name, concurrency(), rate(), lease, timeout);
-        if (!ClassUtils.isPresent("org.redisson.api.RedissonClient", beans.getBeanClassLoader())) {
-            throw invalid(
-                    "cluster",
-                    true,
-                    "Redisson is not on the class path",
-                    "add org.redisson:redisson-spring-boot-starter (4.x for Spring Boot 4, 3.52 for Spring Boot 3.5)");
-        }
-        return OnRedisson.store(limit, beans, timer, this);
+        return ClusterStores.of(new ClusterLimit(name, concurrency(), rate(), null, lease, timeout), beans, timer);
     }
 
     private int concurrency() {
@@ -89,28 +77,5 @@ record LimitDefinition(String name, LimitProperties properties) {
 
     private String property(String key) {
         return "fanout.limits." + name + "." + key;
-    }
-
-    /** A class of its own, so that nothing loads Redisson unless a limit needs it. */
-    private static final class OnRedisson {
-
-        static PermitStore store(
-                ClusterLimit limit,
-                ConfigurableBeanFactory beans,
-                ScheduledExecutorService timer,
-                LimitDefinition definition) {
-            ObjectProvider<RedissonClient> clients = beans.getBeanProvider(RedissonClient.class);
-            RedissonClient client = clients.getIfUnique();
-            if (client != null) {
-                return new RedisPermitStore(client, limit, timer);
-            }
-            throw clients.stream().findAny().isPresent()
-                    ? definition.invalid("cluster", true, "there are several RedissonClient beans", "mark one @Primary")
-                    : definition.invalid(
-                            "cluster",
-                            true,
-                            "there is no RedissonClient bean",
-                            "define one, or add org.redisson:redisson-spring-boot-starter, which does");
-        }
     }
 }

@@ -1,7 +1,7 @@
 package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.PermitStore;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,12 +14,12 @@ import org.springframework.context.annotation.Configuration;
 class LimitsConfiguration {
 
     @Bean
-    Gates fanOutSharedLimits(FanOutProperties properties, Engine engine, ConfigurableBeanFactory beans) {
+    Limiters fanOutSharedLimits(FanOutProperties properties, Engine engine, ConfigurableBeanFactory beans) {
         Map<String, PermitStore> stores = new HashMap<>();
         properties
                 .limits()
                 .forEach((name, limit) ->
                         stores.put(name, new LimitDefinition(name, limit).toStore(beans, engine.timer())));
-        return new Gates(stores, engine.timer());
+        return new Limiters(stores, engine.timer());
     }
 }

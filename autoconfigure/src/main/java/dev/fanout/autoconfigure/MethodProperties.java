@@ -6,7 +6,7 @@ import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.aop.Declaration;
 import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.internal.aop.PointcutRule;
-import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.job.Mode;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;

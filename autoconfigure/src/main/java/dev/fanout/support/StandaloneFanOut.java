@@ -6,13 +6,13 @@ import dev.fanout.Plan;
 import dev.fanout.SeriesPlan;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.context.ContextCapture;
-import dev.fanout.internal.engine.CallContext;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.ExecutorSettings;
 import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
 import dev.fanout.internal.fluent.DefaultFanOut;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class StandaloneFanOut implements FanOut, AutoCloseable {
 
     private final Engine engine;
-    private final Gates gates;
+    private final Limiters limiters;
     private final FanOut plans;
 
     private StandaloneFanOut(Builder builder) {
@@ -53,11 +53,12 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
                 builder.virtual,
                 builder.sequential,
                 null);
-        this.engine = new Engine(settings, new Alone(new ContextCapture(), List.copyOf(builder.listeners)));
+        this.engine = new Engine(
+                settings, new Alone(new ContextCapture(), List.copyOf(builder.listeners)), new CallerTransaction());
         Map<String, PermitStore> stores = new HashMap<>();
         builder.limits.forEach((name, store) -> stores.put(name, store.apply(engine.timer())));
-        this.gates = new Gates(stores, engine.timer());
-        this.plans = new DefaultFanOut(engine, gates);
+        this.limiters = new Limiters(stores, engine.timer());
+        this.plans = new DefaultFanOut(engine, limiters);
     }
 
     /** Returns a builder with the defaults of the {@code fanout.*} properties. */
@@ -82,21 +83,16 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
 
     /** Returns the shared limits that the builder was given. */
     public SharedLimits sharedLimits() {
-        return gates;
+        return limiters;
     }
 
     /** Gives running calls the shutdown timeout, then ends them. Later calls run on their caller's thread. */
     @Override
     public void close() {
-        engine.shutDown(gates::rest);
+        engine.shutDown(limiters::rest);
     }
 
     private record Alone(ContextCapture context, List<FanOutListener> listeners) implements Surroundings {
-
-        @Override
-        public boolean inTransaction() {
-            return CallerTransaction.exists();
-        }
 
         @Override
         public CallContext capture(int threads, boolean blocking) {

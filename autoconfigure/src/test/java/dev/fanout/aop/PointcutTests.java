@@ -7,7 +7,7 @@ import dev.fanout.FanOut;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.aop.MethodPlan;
 import dev.fanout.internal.aop.MethodPlans;
-import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.job.Mode;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Latches;
 import java.io.IOException;
@@ -49,7 +49,7 @@ class PointcutTests {
 
     @Test
     void withNoLimitItIsASeries() {
-        with(SIZES).run(context -> assertThat(planIn(context).spec().mode()).isEqualTo(Mode.SERIES));
+        with(SIZES).run(context -> assertThat(planIn(context).settings().mode()).isEqualTo(Mode.SERIES));
     }
 
     @Test
@@ -69,7 +69,7 @@ class PointcutTests {
                 .run(context -> {
                     assertThat(context.getBean(Client.class).count(List.of(1, -1, 3)))
                             .isEqualTo(2);
-                    assertThat(planIn(context).spec())
+                    assertThat(planIn(context).settings())
                             .extracting("mode", "timeout", "sliceTimeout", "transaction", "keys.perKey")
                             .containsExactly(
                                     Mode.PARALLEL,
@@ -77,7 +77,7 @@ class PointcutTests {
                                     Duration.ofSeconds(50),
                                     TransactionPolicy.DETACH,
                                     2);
-                    assertThat(planIn(context).spec().gate()).isNotNull();
+                    assertThat(planIn(context).settings().limiter()).isNotNull();
                 });
     }
 

@@ -1,7 +1,7 @@
 package dev.fanout.engine;
 
 import dev.fanout.internal.engine.ExecutorSettings;
-import dev.fanout.internal.engine.Unchecked;
+import dev.fanout.internal.job.Unchecked;
 import dev.fanout.testing.App;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;

@@ -125,7 +125,7 @@ class SoakTests {
     private static List<String> describe(ApplicationContext context) {
         return context.getBean(Engine.class).runningCalls().stream()
                 .map(call -> call.name() + " waits for " + call.waitingFor() + " with " + call.running() + " running, "
-                        + call.spec())
+                        + call.settings())
                 .toList();
     }
 }

@@ -6,7 +6,7 @@ import dev.fanout.Merger;
 import dev.fanout.Parallel;
 import dev.fanout.Series;
 import dev.fanout.TransactionPolicy;
-import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.shape.Misuse;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;

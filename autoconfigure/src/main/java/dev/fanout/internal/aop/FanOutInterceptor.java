@@ -2,7 +2,7 @@ package dev.fanout.internal.aop;
 
 import dev.fanout.FailurePolicy;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.Job;
+import dev.fanout.internal.job.Job;
 import dev.fanout.internal.reactor.ReactiveCalls;
 import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
@@ -95,10 +95,10 @@ final class FanOutInterceptor implements MethodInterceptor {
                 ? null
                 : new Relay(
                         arguments[plan.splitter().previousPosition()],
-                        plan.spec().onFailure() == FailurePolicy.COLLECT);
+                        plan.settings().onFailure() == FailurePolicy.COLLECT);
         return new Job(
                 plan.name(),
-                plan.spec(),
+                plan.settings(),
                 input,
                 () -> new SliceCall(plan, invoker, arguments, relay),
                 plan.result().arrival().isAsync() ? Job.Completion.STAGE : Job.Completion.RETURN,

@@ -1,6 +1,6 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.internal.engine.CallName;
+import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.Types;
 import java.lang.annotation.Annotation;

@@ -1,6 +1,6 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.internal.engine.CallSpec;
+import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.shape.Misuse;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,7 @@ final class KeyExpression {
 
     private KeyExpression() {}
 
-    static CallSpec.@Nullable Keys parse(String text, int perKey, int batchSize) {
+    static CallSettings.@Nullable Keys parse(String text, int perKey, int batchSize) {
         if (perKey < 1 || (perKey > 1 && text.isEmpty())) {
             throw new Misuse(
                     "its perKey is " + perKey + (text.isEmpty() ? " with no key" : ""),
@@ -38,7 +38,7 @@ final class KeyExpression {
         Expression expression = parse(text);
         // The resolvers cache what they find, so every item's context shares them.
         StandardEvaluationContext shared = new StandardEvaluationContext();
-        return new CallSpec.Keys(text, item -> expression.getValue(contextFor(item, shared)), perKey);
+        return new CallSettings.Keys(text, item -> expression.getValue(contextFor(item, shared)), perKey);
     }
 
     private static Expression parse(String text) {

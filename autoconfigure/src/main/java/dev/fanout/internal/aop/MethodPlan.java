@@ -1,7 +1,7 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.internal.engine.CallName;
-import dev.fanout.internal.engine.CallSpec;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Joiner;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record MethodPlan(
         CallName name,
-        CallSpec spec,
+        CallSettings settings,
         int batchSize,
         @Nullable Class<?> merger,
         Splitter splitter,

@@ -1,7 +1,7 @@
 package dev.fanout.internal.aop;
 
 import dev.fanout.TransactionPolicy;
-import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
 import java.lang.reflect.Method;
@@ -49,9 +49,9 @@ final class OwnTransaction {
             return false;
         }
         ResultShape.Arrival arrival = plan.result().arrival();
-        boolean joins = plan.spec().transaction() == TransactionPolicy.JOIN;
+        boolean joins = plan.settings().transaction() == TransactionPolicy.JOIN;
         boolean blocking = arrival == ResultShape.Arrival.VALUE;
-        boolean oneByOne = joins && blocking && plan.spec().mode() == Mode.SERIES;
+        boolean oneByOne = joins && blocking && plan.settings().mode() == Mode.SERIES;
         return switch (attribute.getPropagationBehavior()) {
             case TransactionDefinition.PROPAGATION_NOT_SUPPORTED, TransactionDefinition.PROPAGATION_NEVER -> false;
             case TransactionDefinition.PROPAGATION_SUPPORTS -> oneByOne;

@@ -1,9 +1,9 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.internal.engine.CallName;
-import dev.fanout.internal.engine.CallSpec;
-import dev.fanout.internal.engine.Mode;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Mode;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.shape.Joiners;
 import dev.fanout.internal.shape.Merging;
 import dev.fanout.internal.shape.Misuse;
@@ -29,8 +29,9 @@ public final class Planner {
     private final Settings settings;
     private final Mergers mergers;
 
-    public Planner(ConfigurableListableBeanFactory beans, UnaryOperator<String> placeholders, Supplier<Gates> gates) {
-        this.settings = new Settings(placeholders, gates);
+    public Planner(
+            ConfigurableListableBeanFactory beans, UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
+        this.settings = new Settings(placeholders, limiters);
         this.mergers = new Mergers(beans);
     }
 
@@ -39,7 +40,7 @@ public final class Planner {
         Splitter splitter = Splitter.of(method, targetClass);
         ResultShape result = ResultShape.of(method, targetClass, declaration.merger() != null);
         int batchSize = settings.batchSizeOf(declaration);
-        CallSpec spec = settings.specOf(declaration, batchSize);
+        CallSettings resolved = settings.settingsOf(declaration, batchSize);
         MethodParameter previous = splitter.previous();
         if (previous != null) {
             checkPrevious(previous, declaration, result);
@@ -53,7 +54,7 @@ public final class Planner {
         }
         return new MethodPlan(
                 name,
-                spec,
+                resolved,
                 batchSize,
                 declaration.merger(),
                 splitter,

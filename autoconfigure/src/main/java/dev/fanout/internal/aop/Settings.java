@@ -1,9 +1,9 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.internal.engine.CallSpec;
-import dev.fanout.internal.engine.Mode;
-import dev.fanout.internal.limit.Gate;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Mode;
+import dev.fanout.internal.limit.Limiter;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.shape.Misuse;
 import java.time.Duration;
 import java.util.Set;
@@ -16,28 +16,28 @@ import org.springframework.boot.convert.DurationStyle;
 final class Settings {
 
     private final UnaryOperator<String> placeholders;
-    private final Supplier<Gates> gates;
+    private final Supplier<Limiters> limiters;
 
-    Settings(UnaryOperator<String> placeholders, Supplier<Gates> gates) {
+    Settings(UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
         this.placeholders = placeholders;
-        this.gates = gates;
+        this.limiters = limiters;
     }
 
     int batchSizeOf(Declaration declaration) {
         return positive("batch size", declaration.batchSize());
     }
 
-    CallSpec specOf(Declaration declaration, int batchSize) {
-        return new CallSpec(
-                declaration.mode(),
-                declaration.mode() == Mode.LIMITED ? positive("limit", declaration.limit()) : 1,
-                declaration.onFailure(),
-                duration("timeout", declaration.timeout()),
-                duration("sliceTimeout", declaration.sliceTimeout()),
-                declaration.transaction(),
-                gate(declaration.sharedLimit()),
-                KeyExpression.parse(key(declaration.key()), declaration.perKey(), batchSize),
-                null);
+    CallSettings settingsOf(Declaration declaration, int batchSize) {
+        Mode mode = declaration.mode();
+        return CallSettings.of(mode, mode == Mode.LIMITED ? positive("limit", declaration.limit()) : 1)
+                .with(draft -> {
+                    draft.onFailure = declaration.onFailure();
+                    draft.timeout = duration("timeout", declaration.timeout());
+                    draft.sliceTimeout = duration("sliceTimeout", declaration.sliceTimeout());
+                    draft.transaction = declaration.transaction();
+                    draft.limiter = limiter(declaration.sharedLimit());
+                    draft.keys = KeyExpression.parse(key(declaration.key()), declaration.perKey(), batchSize);
+                });
     }
 
     private int positive(String what, String written) {
@@ -69,19 +69,19 @@ final class Settings {
         throw new Misuse("its " + attribute + " is '" + text + "'", "write a positive duration, such as 500ms or 2s");
     }
 
-    private @Nullable Gate gate(String written) {
+    private @Nullable Limiter limiter(String written) {
         String name = resolve(written);
         if (name.isEmpty()) {
             return null;
         }
-        Set<String> known = gates.get().names();
+        Set<String> known = limiters.get().names();
         if (!known.contains(name)) {
             throw new Misuse(
                     "its sharedLimit '" + name + "' is not defined under fanout.limits",
                     "set fanout.limits." + name + ".concurrency or fanout.limits." + name + ".rate"
                             + (known.isEmpty() ? "" : ", or name one of " + known));
         }
-        return gates.get().get(name);
+        return limiters.get().get(name);
     }
 
     /** A key that came to nothing would silently lose the order that it was meant to keep. */

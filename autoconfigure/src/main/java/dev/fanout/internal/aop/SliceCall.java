@@ -1,6 +1,6 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.internal.engine.Job;
+import dev.fanout.internal.job.Job;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Concatenation;

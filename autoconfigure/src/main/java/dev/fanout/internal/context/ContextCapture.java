@@ -1,6 +1,6 @@
 package dev.fanout.internal.context;
 
-import dev.fanout.internal.engine.CallContext;
+import dev.fanout.internal.job.CallContext;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;

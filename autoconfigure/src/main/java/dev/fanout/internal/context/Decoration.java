@@ -1,6 +1,6 @@
 package dev.fanout.internal.context;
 
-import dev.fanout.internal.engine.CallContext;
+import dev.fanout.internal.job.CallContext;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.Lock;

@@ -1,7 +1,7 @@
 package dev.fanout.internal.context;
 
 import dev.fanout.internal.context.Carrier.Undo;
-import dev.fanout.internal.engine.CallContext;
+import dev.fanout.internal.job.CallContext;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -32,7 +32,7 @@ final class Audience {
         this.call = call.status;
         this.clock = call.clock;
         this.listeners = new ArrayList<>(given);
-        Consumer<Progress> onProgress = call.job.spec().onProgress();
+        Consumer<Progress> onProgress = call.job.settings().onProgress();
         if (onProgress != null) {
             listeners.add(new ProgressReporter(call, onProgress, failure -> warn(onProgress, failure)));
         }

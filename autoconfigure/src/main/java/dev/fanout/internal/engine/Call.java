@@ -5,8 +5,11 @@ import dev.fanout.FailurePolicy;
 import dev.fanout.FanOutException;
 import dev.fanout.Outcome;
 import dev.fanout.Progress;
-import dev.fanout.internal.limit.Gate;
-import dev.fanout.internal.limit.Turn;
+import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Job;
+import dev.fanout.internal.limit.Limiter;
+import dev.fanout.internal.limit.PermitSource;
 import dev.fanout.internal.slice.LazyInput;
 import dev.fanout.internal.slice.Slices;
 import java.time.Duration;
@@ -25,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It ends when its {@link Crew} is done, or at once when it expires. A slice that succeeds touches only atomics. A
  * failure, a stop and the end take this object's lock, under which no user code runs.
  */
-final class Call implements Turn.Owner {
+final class Call implements PermitSource.Owner {
 
     final long id;
     final LongSupplier clock;
@@ -39,7 +42,7 @@ final class Call implements Turn.Owner {
     final Crew crew;
     final Audience audience;
     final RunningCall status = new CallStatus(this);
-    final @Nullable Turn turn;
+    final @Nullable PermitSource turn;
 
     /** Whether the input or the results are lazy, so that the caller sets the pace. */
     final boolean paced;
@@ -83,13 +86,13 @@ final class Call implements Turn.Owner {
         this.ledger = job.input() instanceof Slices slices
                 ? new EagerLedger(slices)
                 : new LazyLedger(!streaming && job.joiner().keepsResults());
-        CallSpec.Keys keys = job.spec().keys();
+        CallSettings.Keys keys = job.settings().keys();
         this.source = keys == null ? new OrderedSource() : KeyedSource.of(keys, ledger);
         this.verdict = new Verdict(job);
         this.crew = new Crew(this, limit, engine);
         this.audience = new Audience(this, engine.listenersFor(status));
-        Gate gate = job.spec().gate();
-        this.turn = gate == null ? null : gate.join(lineage.permit(), this);
+        Limiter limiter = job.settings().limiter();
+        this.turn = limiter == null ? null : limiter.join(lineage.permit(), this);
     }
 
     /**
@@ -104,7 +107,7 @@ final class Call implements Turn.Owner {
         audience.callStarted();
         try {
             engine.register(this);
-            Duration timeout = job.spec().timeout();
+            Duration timeout = job.settings().timeout();
             if (timeout != null) {
                 deadline = schedule(() -> timeOut(Halt.timedOut("its timeout", timeout), mayInterrupt()), timeout);
             }

@@ -1,6 +1,8 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.Progress;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallSettings;
 
 /** A call as listeners, metrics and the endpoint see it: they can read it, and change nothing. */
 final class CallStatus implements RunningCall {
@@ -22,8 +24,8 @@ final class CallStatus implements RunningCall {
     }
 
     @Override
-    public CallSpec spec() {
-        return call.job.spec();
+    public CallSettings settings() {
+        return call.job.settings();
     }
 
     @Override

@@ -1,6 +1,9 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutListener;
+import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.Job;
+import dev.fanout.internal.job.Transactions;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -19,6 +22,7 @@ public final class Engine {
 
     private final ExecutorSettings settings;
     private final Surroundings surroundings;
+    private final Transactions transactions;
     private final Threads threads;
     private final LongSupplier clock;
     private final Dispatcher dispatcher;
@@ -28,11 +32,17 @@ public final class Engine {
     private final Shutdown shutdown;
     private final Placer placer;
 
-    public Engine(ExecutorSettings settings, Surroundings surroundings) {
-        this(settings, surroundings, new Threads(settings), System::nanoTime);
+    public Engine(ExecutorSettings settings, Surroundings surroundings, Transactions transactions) {
+        this(settings, surroundings, transactions, new Threads(settings), System::nanoTime);
     }
 
-    Engine(ExecutorSettings settings, Surroundings surroundings, Threads threads, LongSupplier clock) {
+    Engine(
+            ExecutorSettings settings,
+            Surroundings surroundings,
+            Transactions transactions,
+            Threads threads,
+            LongSupplier clock) {
+        this.transactions = transactions;
         this.settings = settings;
         this.surroundings = surroundings;
         this.threads = threads;
@@ -46,7 +56,7 @@ public final class Engine {
     /** Runs a job whose slices block, and returns its result. */
     public @Nullable Object run(Job job, boolean mayThrowInterrupted) throws Throwable {
         Lineage lineage = Lineage.current();
-        Placement placement = placer.placeBlocking(job, lineage, surroundings.inTransaction());
+        Placement placement = placer.placeBlocking(job, lineage, inTransaction());
         CallContext context = placement.onExecutor() ? capture(job, true) : CallContext.NONE;
         return attend(newCall(job, new Origin(context, lineage), placement, false), mayThrowInterrupted);
     }
@@ -60,11 +70,11 @@ public final class Engine {
     /** Returns the lazy stream of the result elements of a job whose slices block. */
     public Stream<@Nullable Object> stream(Job job) {
         Origin origin = new Origin(capture(job, true), Lineage.current());
-        boolean calledInTransaction = surroundings.inTransaction();
+        boolean calledInTransaction = inTransaction();
         return ResultStream.of(this, () -> {
             // Whoever reads the stream is the one who blocks on it.
             Lineage lineage = Lane.current() == null ? origin.lineage() : Lineage.current();
-            boolean inTransaction = calledInTransaction || surroundings.inTransaction();
+            boolean inTransaction = calledInTransaction || inTransaction();
             // On another reader's thread, a decorator's clean-up would take that reader's own context away.
             Placement placement = inTransaction || Thread.currentThread() == origin.thread()
                     ? placer.placeBlocking(job, lineage, inTransaction)
@@ -127,12 +137,16 @@ public final class Engine {
     }
 
     private Call newAsyncCall(Job job, Origin origin, boolean streaming) {
-        return newCall(job, origin, placer.placeAsync(job, origin.lineage(), surroundings::inTransaction), streaming);
+        return newCall(job, origin, placer.placeAsync(job, origin.lineage(), this::inTransaction), streaming);
     }
 
     private Call newCall(Job job, Origin origin, Placement placement, boolean streaming) {
         origin.lineage().checkDepth(job.name());
         return new Call(this, job, origin, placement, placer.limitOf(job, origin.lineage(), placement), streaming);
+    }
+
+    private boolean inTransaction() {
+        return transactions.current() != null;
     }
 
     private CallContext capture(Job job, boolean blocking) {

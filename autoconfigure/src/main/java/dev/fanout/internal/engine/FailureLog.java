@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.fanout.FanOut;
+import dev.fanout.internal.job.CallName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;

@@ -1,11 +1,7 @@
 package dev.fanout.internal.engine;
 
-import dev.fanout.internal.slice.Column;
 import dev.fanout.internal.slice.LazyInput;
-import dev.fanout.internal.slice.Slices;
-import java.util.ArrayList;
-import java.util.Iterator;
-import java.util.List;
+import dev.fanout.internal.slice.SliceReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,8 +14,7 @@ final class Feeder {
     private static final int KEY_LOOK_AHEAD = 1_024;
 
     private final Call call;
-    private final List<@Nullable Object> batch = new ArrayList<>();
-    private @Nullable Iterator<?> items;
+    private @Nullable SliceReader reader;
     private long released;
     private boolean done;
 
@@ -68,25 +63,11 @@ final class Feeder {
     }
 
     private void pull(LazyInput input, LazyLedger ledger) {
-        Iterator<?> iterator = items != null ? items : input.items().iterator();
-        items = iterator;
-        try {
-            // A slow input must not keep a call that has stopped, or timed out, waiting for a full batch.
-            while (batch.size() < input.batchSize() && !done && !call.source.isExhausted()) {
-                if (iterator.hasNext()) {
-                    batch.add(iterator.next());
-                } else {
-                    done = true;
-                }
-            }
-        } finally {
-            // Items that came before a failure of the input still run, as they would have in a loop.
-            if (!batch.isEmpty() || (released == 0 && done && input.sliceWhenEmpty())) {
-                ledger.add(Slices.whole(Column.of(batch.toArray(), input.packer())));
-                batch.clear();
-                release(released + 1);
-            }
-        }
+        reader = reader != null ? reader : new SliceReader(input);
+        done = !reader.read(call.source::isExhausted, slice -> {
+            ledger.add(slice);
+            release(released + 1);
+        });
         if (done) {
             ledger.complete();
         }

@@ -1,6 +1,7 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutException;
+import dev.fanout.internal.job.Durations;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,7 @@
 package dev.fanout.internal.engine;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.fanout.internal.job.CallSettings;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -48,7 +49,7 @@ final class KeyedSource implements Source {
         this.perKey = perKey;
     }
 
-    static KeyedSource of(CallSpec.Keys keys, Ledger ledger) {
+    static KeyedSource of(CallSettings.Keys keys, Ledger ledger) {
         return new KeyedSource(
                 slice -> {
                     List<@Nullable Object> items =

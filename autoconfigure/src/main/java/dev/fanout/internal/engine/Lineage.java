@@ -1,6 +1,7 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutException;
+import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.limit.Permit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,7 @@
 package dev.fanout.internal.engine;
 
+import dev.fanout.internal.job.CallContext;
+
 /** Where a call was made. A lazy result starts later, and perhaps elsewhere, but runs as if it had started there. */
 public record Origin(CallContext context, Lineage lineage, Thread thread) {
 

@@ -2,6 +2,9 @@ package dev.fanout.internal.engine;
 
 import dev.fanout.FanOut;
 import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.Job;
+import dev.fanout.internal.job.Mode;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
@@ -24,13 +27,14 @@ final class Placer {
 
     Placement placeBlocking(Job job, Lineage lineage, boolean inTransaction) {
         if (inTransaction) {
-            if (job.spec().transaction() == TransactionPolicy.DETACH) {
+            if (job.settings().transaction() == TransactionPolicy.DETACH) {
                 return Placement.EXECUTOR;
             }
             warnOfLostConcurrency(job);
             return Placement.CALLER;
         }
-        boolean plainSeries = job.spec().mode() == Mode.SERIES && !job.spec().hasTimeout();
+        boolean plainSeries =
+                job.settings().mode() == Mode.SERIES && !job.settings().hasTimeout();
         return plainSeries || isSequential(lineage) ? Placement.CALLER : Placement.EXECUTOR;
     }
 
@@ -52,11 +56,11 @@ final class Placer {
     }
 
     private int ownLimitOf(Job job) {
-        return switch (job.spec().mode()) {
+        return switch (job.settings().mode()) {
             case SERIES -> 1;
             case PARALLEL -> settings.maxThreads();
             case LIMITED ->
-                job.isAsync() ? job.spec().limit() : Math.min(job.spec().limit(), settings.maxThreads());
+                job.isAsync() ? job.settings().limit() : Math.min(job.settings().limit(), settings.maxThreads());
         };
     }
 

@@ -38,7 +38,7 @@ final class ProgressReporter implements FanOutListener {
         this.call = call;
         this.consumer = consumer;
         this.onFailure = onFailure;
-        this.timeout = call.placement.onExecutor() ? call.job.spec().timeout() : null;
+        this.timeout = call.placement.onExecutor() ? call.job.settings().timeout() : null;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.fanout.internal.engine;
 
+import dev.fanout.internal.job.Unchecked;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.Objects;

@@ -1,13 +1,15 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutCall;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallSettings;
 
 /** What metrics and the endpoint see of a call. */
 public interface RunningCall extends FanOutCall {
 
     CallName name();
 
-    CallSpec spec();
+    CallSettings settings();
 
     @Override
     default String className() {
@@ -21,7 +23,7 @@ public interface RunningCall extends FanOutCall {
 
     @Override
     default String mode() {
-        return spec().mode().label();
+        return settings().mode().label();
     }
 
     /** Returns the number of slices in flight. */

@@ -105,7 +105,7 @@ final class RunningCalls {
         return switch (call.waitingFor()) {
             case SHARED_LIMIT ->
                 "waiting for shared limit '"
-                        + Objects.requireNonNull(call.spec().gate()).name() + "'";
+                        + Objects.requireNonNull(call.settings().limiter()).name() + "'";
             case THREAD -> "waiting for a thread";
             case RUNNING_SLICES -> call.running() + " in flight";
             case CALLER -> "waiting for its input";

@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
+import dev.fanout.internal.job.Durations;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.Future;

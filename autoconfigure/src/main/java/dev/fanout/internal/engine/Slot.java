@@ -2,8 +2,9 @@ package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
+import dev.fanout.internal.job.Job;
 import dev.fanout.internal.limit.Permit;
-import dev.fanout.internal.limit.Turn;
+import dev.fanout.internal.limit.PermitSource;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -87,7 +88,7 @@ final class Slot {
             // An interrupt that one slice left behind must not hit the next.
             Thread.interrupted();
         }
-        Turn turn = call.turn;
+        PermitSource turn = call.turn;
         if (turn != null && !holdPermit(turn)) {
             return false;
         }
@@ -100,7 +101,7 @@ final class Slot {
         return call.crew.solo.linger(call.source);
     }
 
-    private boolean holdPermit(Turn turn) {
+    private boolean holdPermit(PermitSource turn) {
         if (permit != null && permit.isReusable()) {
             return true;
         }
@@ -121,7 +122,7 @@ final class Slot {
         Object result = null;
         Throwable error = null;
         try {
-            Duration timeout = job.spec().sliceTimeout();
+            Duration timeout = job.settings().sliceTimeout();
             if (timeout != null) {
                 timer = SliceTimer.start(call, this, current, slice, timeout);
             }

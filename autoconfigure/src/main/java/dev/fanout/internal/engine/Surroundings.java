@@ -1,18 +1,16 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutListener;
+import dev.fanout.internal.job.CallContext;
 import java.util.List;
 
-/** What the engine asks of the application around it. */
+/** What the engine asks of the application around it, other than about transactions. */
 public interface Surroundings {
-
-    /** Whether this thread has a transaction, or a session, that another thread could not share. */
-    boolean inTransaction();
 
     /**
      * Captures this thread's context.
      *
-     * @param threads the most threads that will run in it at once
+     * @param threads how many threads are sure to be of use at once; more may run in the context later
      * @param blocking whether the caller waits for the results
      */
     CallContext capture(int threads, boolean blocking);

@@ -6,6 +6,7 @@ import dev.fanout.FanOutException;
 import dev.fanout.FanOutReport;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
+import dev.fanout.internal.job.Job;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;

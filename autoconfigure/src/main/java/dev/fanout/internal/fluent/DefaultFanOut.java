@@ -1,24 +1,22 @@
 package dev.fanout.internal.fluent;
 
-import dev.fanout.FailurePolicy;
 import dev.fanout.FanOut;
 import dev.fanout.Plan;
 import dev.fanout.SeriesPlan;
-import dev.fanout.TransactionPolicy;
-import dev.fanout.internal.engine.CallSpec;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.Mode;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Mode;
+import dev.fanout.internal.limit.Limiters;
 
 /** Hands out plans on one engine. */
 public final class DefaultFanOut implements FanOut {
 
     private final Engine engine;
-    private final Gates gates;
+    private final Limiters limiters;
 
-    public DefaultFanOut(Engine engine, Gates gates) {
+    public DefaultFanOut(Engine engine, Limiters limiters) {
         this.engine = engine;
-        this.gates = gates;
+        this.limiters = limiters;
     }
 
     @Override
@@ -40,9 +38,6 @@ public final class DefaultFanOut implements FanOut {
     }
 
     private DefaultPlan plan(Mode mode, int limit) {
-        return new DefaultPlan(
-                engine,
-                gates,
-                new CallSpec(mode, limit, FailurePolicy.STOP, null, null, TransactionPolicy.JOIN, null, null, null));
+        return new DefaultPlan(engine, limiters, CallSettings.of(mode, limit));
     }
 }

@@ -9,12 +9,12 @@ import dev.fanout.Outcome;
 import dev.fanout.Progress;
 import dev.fanout.SeriesPlan;
 import dev.fanout.TransactionPolicy;
-import dev.fanout.internal.engine.CallSpec;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.Job;
-import dev.fanout.internal.engine.Mode;
-import dev.fanout.internal.engine.Unchecked;
-import dev.fanout.internal.limit.Gates;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Job;
+import dev.fanout.internal.job.Mode;
+import dev.fanout.internal.job.Unchecked;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.slice.Column;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Input;
@@ -43,13 +43,13 @@ final class DefaultPlan implements SeriesPlan {
     private static final Joiner AS_LIST = Several::listOf;
 
     private final Engine engine;
-    private final Gates gates;
-    private final CallSpec spec;
+    private final Limiters limiters;
+    private final CallSettings settings;
 
-    DefaultPlan(Engine engine, Gates gates, CallSpec spec) {
+    DefaultPlan(Engine engine, Limiters limiters, CallSettings settings) {
         this.engine = engine;
-        this.gates = gates;
-        this.spec = spec;
+        this.limiters = limiters;
+        this.settings = settings;
     }
 
     @Override
@@ -74,7 +74,7 @@ final class DefaultPlan implements SeriesPlan {
 
     @Override
     public SeriesPlan sharedLimit(String name) {
-        return with(draft -> draft.gate = gates.get(requireNonNull(name, "name")));
+        return with(draft -> draft.limiter = limiters.get(requireNonNull(name, "name")));
     }
 
     @Override
@@ -82,10 +82,8 @@ final class DefaultPlan implements SeriesPlan {
         return with(draft -> draft.onProgress = requireNonNull(consumer, "consumer"));
     }
 
-    private SeriesPlan with(Consumer<SpecDraft> change) {
-        SpecDraft draft = new SpecDraft(spec);
-        change.accept(draft);
-        return new DefaultPlan(engine, gates, draft.toSpec());
+    private SeriesPlan with(Consumer<CallSettings.Draft> change) {
+        return new DefaultPlan(engine, limiters, settings.with(change));
     }
 
     private static Duration positive(String name, Duration duration) {
@@ -154,7 +152,7 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     private List<?> zip(List<FanOut.Branch<?, ?>> branches) {
-        if (spec.onFailure() == FailurePolicy.SKIP) {
+        if (settings.onFailure() == FailurePolicy.SKIP) {
             throw new IllegalStateException("zip needs the result of every branch, so it cannot run under SKIP."
                     + " Choose another policy, or return a fallback from the branch.");
         }
@@ -177,22 +175,22 @@ final class DefaultPlan implements SeriesPlan {
             Iterable<T> items, FanOut.Task<? super T, ? extends CompletionStage<? extends R>, ?> task) {
         Job.Body start = bodyOf(task);
         Job.Body body = item -> requireNonNull(start.run(item), "The task of mapAsync returned null, not a stage");
-        Job job = Operation.MAP_ASYNC.job(spec, Slices.of(readWhole(items), 1), body, AS_LIST);
+        Job job = Operation.MAP_ASYNC.job(settings, Slices.of(readWhole(items), 1), body, AS_LIST);
         return (CompletableFuture<List<R>>) (CompletableFuture<?>) engine.start(job, engine.originOf(job));
     }
 
     @Override
     public <T, R> Stream<R> stream(Iterable<T> items, FanOut.Task<? super T, ? extends R, ?> task) {
-        return (Stream<R>) engine.stream(Operation.STREAM.job(spec, each(items), bodyOf(task), AS_LIST));
+        return (Stream<R>) engine.stream(Operation.STREAM.job(settings, each(items), bodyOf(task), AS_LIST));
     }
 
     @Override
     public <T, R, E extends Exception> R reduce(Iterable<T> items, R seed, FanOut.Step<? super T, R, E> step) {
         requireNonNull(step, "step");
-        if (spec.mode() != Mode.SERIES) {
+        if (settings.mode() != Mode.SERIES) {
             throw new IllegalStateException("Only a plan from series() can reduce");
         }
-        Relay relay = new Relay(seed, spec.onFailure() == FailurePolicy.COLLECT);
+        Relay relay = new Relay(seed, settings.onFailure() == FailurePolicy.COLLECT);
         return run(Operation.REDUCE, each(items), item -> step.apply((R) relay.previous(), (T) item), relay);
     }
 
@@ -220,7 +218,7 @@ final class DefaultPlan implements SeriesPlan {
     private <R> R run(Operation operation, Input input, Job.Body body, Joiner joiner) {
         try {
             // Only all() is known to declare an InterruptedException: the others' is erased.
-            return (R) engine.run(operation.job(spec, input, body, joiner), operation == Operation.ALL);
+            return (R) engine.run(operation.job(settings, input, body, joiner), operation == Operation.ALL);
         } catch (Throwable failure) {
             throw Unchecked.rethrow(failure);
         }

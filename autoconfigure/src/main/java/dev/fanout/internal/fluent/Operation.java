@@ -1,9 +1,9 @@
 package dev.fanout.internal.fluent;
 
 import dev.fanout.FanOut;
-import dev.fanout.internal.engine.CallName;
-import dev.fanout.internal.engine.CallSpec;
-import dev.fanout.internal.engine.Job;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Job;
 import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Joiner;
 
@@ -28,13 +28,13 @@ enum Operation {
         this.callName = new CallName(FanOut.class.getName(), method, "FanOut." + method);
     }
 
-    Job job(CallSpec spec, Input input, Job.Body body, Joiner joiner) {
+    Job job(CallSettings settings, Input input, Job.Body body, Joiner joiner) {
         Job.Completion completion = this == MAP_ASYNC ? Job.Completion.STAGE : Job.Completion.RETURN;
         Job.Goal goal = switch (this) {
             case SETTLE -> Job.Goal.REPORT;
             case FIRST -> Job.Goal.FIRST_SUCCESS;
             default -> Job.Goal.RESULTS;
         };
-        return new Job(callName, spec, input, () -> body, completion, joiner, goal);
+        return new Job(callName, settings, input, () -> body, completion, joiner, goal);
     }
 }

@@ -14,16 +14,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Which limits are being waited for from inside which, among the calls running now. A cycle could deadlock, so the
- * call that would close it is refused. A borrower waits for its lender's permit rather than for the gate, so the
- * nodes are {@link Supply supplies}. This lock is taken after a gate's.
+ * call that would close it is refused. A borrower waits for its lender's permit rather than for the limiter, so the
+ * nodes are {@link Supply supplies}. This lock is taken after a limiter's.
  */
 final class NestingOrder {
 
     /** The slice with {@code holder} may be waiting for {@code turn}, until either ends. */
-    private record Edge(Permit holder, Turn turn, Supply wanted) {
+    private record Edge(Permit holder, PermitSource turn, Supply wanted) {
 
         Supply held() {
-            return holder.lender == null ? holder.turn.gate : holder.lender;
+            return holder.lender == null ? holder.turn.limiter : holder.lender;
         }
 
         boolean isLive() {
@@ -31,11 +31,11 @@ final class NestingOrder {
         }
 
         String inner() {
-            return turn.gate.name();
+            return turn.limiter.name();
         }
 
         String outer() {
-            return holder.turn.gate.name();
+            return holder.turn.limiter.name();
         }
 
         String conflict() {
@@ -48,30 +48,30 @@ final class NestingOrder {
     /** Another instance repeats what it waits for several times in this long. */
     private static final long REMEMBER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private final Map<String, Gate> gates;
+    private final Map<String, Limiter> limiters;
     private final LongSupplier clock;
 
     @GuardedBy("this")
     private final Map<Supply, Map<Supply, Set<Edge>>> byHeldAndWanted = new HashMap<>();
 
     @GuardedBy("this")
-    private final Map<Turn, List<Edge>> byTurn = new HashMap<>();
+    private final Map<PermitSource, List<Edge>> byTurn = new HashMap<>();
 
-    /** When another instance last said that it wants one gate from inside another, by the outer one. */
+    /** When another instance last said that it wants one limiter from inside another, by the outer one. */
     @GuardedBy("this")
-    private final Map<Supply, Map<Gate, Long>> heardAt = new HashMap<>();
+    private final Map<Supply, Map<Limiter, Long>> heardAt = new HashMap<>();
 
-    NestingOrder(Map<String, Gate> gates, LongSupplier clock) {
-        this.gates = gates;
+    NestingOrder(Map<String, Limiter> limiters, LongSupplier clock) {
+        this.limiters = limiters;
         this.clock = clock;
     }
 
     /** Notes that a nested call now gets its permits from {@code wanted}, or returns why it must not. */
-    synchronized @Nullable String enter(Turn turn, Supply wanted) {
+    synchronized @Nullable String enter(PermitSource turn, Supply wanted) {
         exit(turn);
         List<Edge> edges = new ArrayList<>();
         for (Permit holder = turn.ancestor; holder != null && holder != wanted; holder = holder.outer()) {
-            if (!holder.finished && turn.gate.isBounded()) {
+            if (!holder.finished && turn.limiter.isBounded()) {
                 edges.add(new Edge(holder, turn, wanted));
             }
         }
@@ -90,10 +90,10 @@ final class NestingOrder {
         return null;
     }
 
-    List<String> outerLimitsOf(Gate gate) {
-        return gates.values().stream()
-                .filter(outer -> outer.isClustered() && reaches(outer, gate, this::wantedHere, new HashSet<>()))
-                .map(Gate::name)
+    List<String> outerLimitsOf(Limiter limiter) {
+        return limiters.values().stream()
+                .filter(outer -> outer.isClustered() && reaches(outer, limiter, this::wantedHere, new HashSet<>()))
+                .map(Limiter::name)
                 .toList();
     }
 
@@ -101,14 +101,14 @@ final class NestingOrder {
      * Notes what another instance is waiting for, and returns the calls here to refuse, with the reason. Every instance
      * on a cycle sees it, so only a step against alphabetical order is refused: each cycle has one.
      */
-    synchronized Map<Turn, String> enterElsewhere(List<String> outerLimits, Gate wanted) {
+    synchronized Map<PermitSource, String> enterElsewhere(List<String> outerLimits, Limiter wanted) {
         for (String name : outerLimits) {
-            Gate outer = gates.get(name);
+            Limiter outer = limiters.get(name);
             if (outer != null && outer.isClustered()) {
                 heardAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, clock.getAsLong());
             }
         }
-        Map<Turn, String> refusals = new HashMap<>();
+        Map<PermitSource, String> refusals = new HashMap<>();
         byTurn.values().stream()
                 .flatMap(List::stream)
                 .filter(edge ->
@@ -152,7 +152,7 @@ final class NestingOrder {
         return nodes;
     }
 
-    synchronized void exit(Turn turn) {
+    synchronized void exit(PermitSource turn) {
         for (Edge edge : byTurn.getOrDefault(turn, List.of())) {
             byHeldAndWanted.computeIfPresent(edge.held(), (held, byWanted) -> {
                 byWanted.computeIfPresent(edge.wanted(), (wanted, same) -> {

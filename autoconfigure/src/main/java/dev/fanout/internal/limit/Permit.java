@@ -1,5 +1,6 @@
 package dev.fanout.internal.limit;
 
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,20 +9,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Permit implements Supply {
 
-    final Turn turn;
+    final PermitSource turn;
     final PermitStore.Lease lease;
 
     /** The ancestor's permit that this one stands on, if it is borrowed. */
     final @Nullable Permit lender;
 
-    // Written under the gate's lock.
+    // Written under the limiter's lock.
     volatile boolean finished;
     boolean lent;
 
     /** Written and read by the slice's own thread. */
     private boolean inherited;
 
-    Permit(Turn turn, PermitStore.Lease lease, @Nullable Permit lender) {
+    Permit(PermitSource turn, PermitStore.Lease lease, @Nullable Permit lender) {
         this.turn = turn;
         this.lease = lease;
         this.lender = lender;
@@ -35,11 +36,33 @@ public final class Permit implements Supply {
 
     /** Whether the next slice of the same call may take this permit over without going through the queue. */
     public boolean isReusable() {
-        return !inherited && lender == null && turn.gate.allowsReuse(turn);
+        return !inherited && lender == null && turn.limiter.allowsReuse(turn);
+    }
+
+    /** Says that a slice of this weight starts under the permit now. Unless it is released first, this follows at once. */
+    public void start(double weight) {
+        lease.start(weight);
+    }
+
+    /** Says that the slice has succeeded. */
+    public void succeeded() {}
+
+    /** Says that the slice has run past its timeout. It may be said on any thread, and nothing else is said after it. */
+    public void timedOut() {}
+
+    /**
+     * Says that the slice has failed. If the service refused it for overload, returns how long the slice has to wait
+     * before it asks for another permit; else null.
+     *
+     * @param refusals how often the same slice was refused before
+     * @param hasRetries whether its method has {@code overloadRetries}
+     */
+    public @Nullable Duration failed(Throwable failure, int refusals, boolean hasRetries) {
+        return null;
     }
 
     public void release() {
-        turn.gate.release(this);
+        turn.limiter.release(this);
     }
 
     /** Returns the permit of the nearest ancestor slice that has one. */

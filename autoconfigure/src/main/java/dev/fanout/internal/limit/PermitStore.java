@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where one limit's permits, rate and pause are kept: in this JVM or in Redis.
  *
- * <p>Its {@link Gate} calls {@link #isReady} and {@link #tryAcquire} under a lock, so they neither block nor call the
+ * <p>Its {@link Limiter} calls {@link #isReady} and {@link #tryAcquire} under a lock, so they neither block nor call the
  * watcher. After either says no, the store tells the watcher when asking again is worthwhile, unless that takes the
- * release of a local lease, which the gate sees for itself. A <em>borrowing</em> slice already has a permit, and needs
+ * release of a local lease, which the limiter sees for itself. A <em>borrowing</em> slice already has a permit, and needs
  * only the rate and the pause to let it start.
  */
 public interface PermitStore {
@@ -46,6 +46,13 @@ public interface PermitStore {
     @FunctionalInterface
     interface Lease {
         void release();
+
+        /**
+         * Charges a slice's weight, which is known only after the lease is. Under a {@code weight-rate} the store grants
+         * no other lease until this one has been started or released, and tells its watcher when the next may be had.
+         * It is called outside the limiter's lock, and never blocks.
+         */
+        default void start(double weight) {}
     }
 
     interface Watcher {

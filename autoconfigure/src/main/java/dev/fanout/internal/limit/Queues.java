@@ -9,17 +9,17 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** The calls that wait at one gate, in a queue for each {@link Supply}. Guarded by the gate's lock, but for its size. */
+/** The calls that wait at one limiter, in a queue for each {@link Supply}. Guarded by the limiter's lock, but for its size. */
 @SuppressWarnings("NonAtomicVolatileUpdate") // The size is written under that lock alone.
 final class Queues {
 
     /** None is empty. */
-    private final Map<Supply, Set<Turn>> bySupply = new HashMap<>();
+    private final Map<Supply, Set<PermitSource>> bySupply = new HashMap<>();
 
     private volatile int size;
 
     /** Puts a call at the back of that queue, unless it has a place in it already. */
-    void add(Turn turn, Supply supply, long now) {
+    void add(PermitSource turn, Supply supply, long now) {
         if (turn.queuedFor != supply) {
             remove(turn);
             bySupply.computeIfAbsent(supply, key -> new LinkedHashSet<>()).add(turn);
@@ -30,7 +30,7 @@ final class Queues {
         turn.blocked = true;
     }
 
-    void remove(Turn turn) {
+    void remove(PermitSource turn) {
         Supply supply = turn.queuedFor;
         if (supply == null) {
             return;
@@ -38,7 +38,7 @@ final class Queues {
         turn.queuedFor = null;
         turn.blocked = false;
         size--;
-        Set<Turn> queue = Objects.requireNonNull(bySupply.get(supply));
+        Set<PermitSource> queue = Objects.requireNonNull(bySupply.get(supply));
         queue.remove(turn);
         if (queue.isEmpty()) {
             bySupply.remove(supply);
@@ -46,23 +46,23 @@ final class Queues {
     }
 
     /** Whether no other call is ahead of this one for that supply. */
-    boolean isNext(Turn turn, Supply supply) {
-        Set<Turn> queue = bySupply.get(supply);
+    boolean isNext(PermitSource turn, Supply supply) {
+        Set<PermitSource> queue = bySupply.get(supply);
         return queue == null || queue.iterator().next() == turn;
     }
 
     /** Returns the first call of each queue. */
-    List<Turn> heads() {
-        List<Turn> heads = new ArrayList<>(bySupply.size());
+    List<PermitSource> heads() {
+        List<PermitSource> heads = new ArrayList<>(bySupply.size());
         bySupply.values().forEach(queue -> heads.add(queue.iterator().next()));
         return heads;
     }
 
-    List<Turn> waitingFor(Supply supply) {
+    List<PermitSource> waitingFor(Supply supply) {
         return List.copyOf(bySupply.getOrDefault(supply, Set.of()));
     }
 
-    Stream<Turn> all() {
+    Stream<PermitSource> all() {
         return bySupply.values().stream().flatMap(Set::stream);
     }
 

@@ -7,10 +7,10 @@ import dev.fanout.SharedLimits;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.aop.MethodPlan;
 import dev.fanout.internal.aop.MethodPlans;
-import dev.fanout.internal.engine.CallSpec;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.Mode;
 import dev.fanout.internal.engine.RunningCall;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.limit.PermitStore;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -55,8 +55,8 @@ public final class FanOutEndpoint {
                 limitViews);
     }
 
-    private static @Nullable String sharedLimitOf(CallSpec spec) {
-        return spec.gate() == null ? null : spec.gate().name();
+    private static @Nullable String sharedLimitOf(CallSettings settings) {
+        return settings.limiter() == null ? null : settings.limiter().name();
     }
 
     /** The whole response. Its parts are read one after another, while the calls go on. */
@@ -82,21 +82,21 @@ public final class FanOutEndpoint {
             @Nullable Integer perKey) {
 
         static MethodView of(MethodPlan plan) {
-            CallSpec spec = plan.spec();
+            CallSettings settings = plan.settings();
             return new MethodView(
                     plan.name().className(),
                     plan.name().signature(),
-                    spec.mode().label(),
-                    spec.mode() == Mode.LIMITED ? spec.limit() : null,
+                    settings.mode().label(),
+                    settings.mode() == Mode.LIMITED ? settings.limit() : null,
                     plan.batchSize(),
-                    spec.onFailure(),
-                    spec.timeout(),
-                    spec.sliceTimeout(),
+                    settings.onFailure(),
+                    settings.timeout(),
+                    settings.sliceTimeout(),
                     plan.merger() == null ? null : plan.merger().getName(),
-                    spec.transaction(),
-                    sharedLimitOf(spec),
-                    spec.keys() == null ? null : spec.keys().expression(),
-                    spec.keys() == null ? null : spec.keys().perKey());
+                    settings.transaction(),
+                    sharedLimitOf(settings),
+                    settings.keys() == null ? null : settings.keys().expression(),
+                    settings.keys() == null ? null : settings.keys().perKey());
         }
     }
 
@@ -143,7 +143,7 @@ public final class FanOutEndpoint {
                     progress.total().isPresent() ? progress.total().getAsLong() : null,
                     progress.elapsed().truncatedTo(ChronoUnit.MILLIS),
                     call.waitingFor(),
-                    sharedLimitOf(call.spec()));
+                    sharedLimitOf(call.settings()));
         }
     }
 

@@ -1,10 +1,10 @@
 package dev.fanout.internal.reactor;
 
-import dev.fanout.internal.engine.CallSpec;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.Job;
 import dev.fanout.internal.engine.Lineage;
 import dev.fanout.internal.engine.Origin;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Job;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -65,8 +65,9 @@ public final class ReactiveCalls {
     private static Job subscribing(Job job, ContextView context) {
         ContextView shown = SubscriberTransaction.contextFor(job, context);
         Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), shown);
-        CallSpec spec = SubscriberTransaction.specFor(job, context);
-        return new Job(job.name(), spec, job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+        CallSettings settings = SubscriberTransaction.settingsFor(job, context);
+        return new Job(
+                job.name(), settings, job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.

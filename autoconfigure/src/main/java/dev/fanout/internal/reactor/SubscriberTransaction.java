@@ -2,10 +2,10 @@ package dev.fanout.internal.reactor;
 
 import dev.fanout.FanOut;
 import dev.fanout.TransactionPolicy;
-import dev.fanout.internal.engine.CallName;
-import dev.fanout.internal.engine.CallSpec;
-import dev.fanout.internal.engine.Job;
-import dev.fanout.internal.engine.Mode;
+import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Job;
+import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.slice.Slices;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -26,20 +26,20 @@ final class SubscriberTransaction {
     private static final String KEYS = "org.springframework.transaction.reactive.TransactionContext";
 
     /** A key that all slices share runs them one by one, in input order. */
-    private static final CallSpec.Keys ONE_BY_ONE = new CallSpec.Keys("null", item -> null, 1);
+    private static final CallSettings.Keys ONE_BY_ONE = new CallSettings.Keys("null", item -> null, 1);
 
     private static final Set<CallName> warned = ConcurrentHashMap.newKeySet();
 
     private SubscriberTransaction() {}
 
     /** Returns the job's settings for a subscriber with this context. */
-    static CallSpec specFor(Job job, ContextView context) {
-        CallSpec spec = job.spec();
-        boolean overlaps = spec.mode() == Mode.PARALLEL || spec.limit() > 1;
+    static CallSettings settingsFor(Job job, ContextView context) {
+        CallSettings settings = job.settings();
+        boolean overlaps = settings.mode() == Mode.PARALLEL || settings.limit() > 1;
         if (!overlaps
-                || spec.transaction() == TransactionPolicy.DETACH
+                || settings.transaction() == TransactionPolicy.DETACH
                 || without(context).size() == context.size()) {
-            return spec;
+            return settings;
         }
         if (job.input() instanceof Slices slices && slices.count() > 1 && warned.add(job.name())) {
             logger.warn(
@@ -47,21 +47,12 @@ final class SubscriberTransaction {
                             + " side by side and outside it, set transaction = DETACH.",
                     job.name());
         }
-        return new CallSpec(
-                spec.mode(),
-                spec.limit(),
-                spec.onFailure(),
-                spec.timeout(),
-                spec.sliceTimeout(),
-                spec.transaction(),
-                spec.gate(),
-                ONE_BY_ONE,
-                spec.onProgress());
+        return settings.with(draft -> draft.keys = ONE_BY_ONE);
     }
 
     /** Returns as much of the subscriber's context as the job's slices are to see. */
     static ContextView contextFor(Job job, ContextView context) {
-        return job.spec().transaction() == TransactionPolicy.DETACH ? without(context) : context;
+        return job.settings().transaction() == TransactionPolicy.DETACH ? without(context) : context;
     }
 
     private static ContextView without(ContextView context) {

@@ -14,7 +14,7 @@ import org.redisson.client.codec.StringCodec;
 
 /**
  * A limit that holds across every instance that shares a Redis. Redisson's semaphore and rate limiter decide what may
- * start; this fetches from them when a call asks, and tells the gate when the answer is in.
+ * start; this fetches from them when a call asks, and tells the limiter when the answer is in.
  *
  * <p>This object's lock guards all of the package's state. Every change ends in {@link #advance}, which works out from
  * the state alone what to send and when to look again, so no event depends on the order of the others.
@@ -69,11 +69,11 @@ public final class RedisPermitStore implements PermitStore {
         this.room = new LocalPermitStore(limit.concurrency(), null, timer);
         this.pace = new LocalPermitStore(UNBOUNDED, rate, timer);
         notices.on(Notices.Kind.CHANGED, (instance, value) -> contact.doubt());
-        // Not as part of the event, since the gate may fail a call and must not do so under this lock.
+        // Not as part of the event, since the limiter may fail a call and must not do so under this lock.
         notices.on(
                 Notices.Kind.NESTED,
-                (instance, names) ->
-                        timer.execute(() -> gate().nestedElsewhere(names.lines().toList())));
+                (instance, names) -> timer.execute(
+                        () -> limiter().nestedElsewhere(names.lines().toList())));
     }
 
     @Override
@@ -193,16 +193,16 @@ public final class RedisPermitStore implements PermitStore {
         }
     }
 
-    private Watcher gate() {
+    private Watcher limiter() {
         return Objects.requireNonNull(watcher);
     }
 
     private void handle(Runnable event) {
-        Watcher gate = gate();
+        Watcher limiter = limiter();
         Throwable outage;
         synchronized (this) {
             event.run();
-            if (!gate.hasWaiters()) {
+            if (!limiter.hasWaiters()) {
                 permitAsked = false;
                 borrowingAsked = false;
             }
@@ -211,14 +211,14 @@ public final class RedisPermitStore implements PermitStore {
             notifyAll();
         }
         if (outage != null) {
-            gate.unavailable(limit.timeout(), outage);
+            limiter.unavailable(limit.timeout(), outage);
         }
-        gate.changed();
+        limiter.changed();
     }
 
     private void advance() {
         long now = System.nanoTime();
-        boolean waiting = gate().hasWaiters();
+        boolean waiting = limiter().hasWaiters();
         boolean inUse = waiting || running > 0 || resized || paused;
         if (inUse || !(resting || redisson.isShuttingDown())) {
             keepInTouch(now);
@@ -239,7 +239,7 @@ public final class RedisPermitStore implements PermitStore {
         if (beat) {
             heartbeatAt = now + heartbeat;
             permits.renewLeases(now, false);
-            List<String> outerLimits = gate().hasWaiters() ? gate().outerLimits() : List.of();
+            List<String> outerLimits = limiter().hasWaiters() ? limiter().outerLimits() : List.of();
             if (!outerLimits.isEmpty()) {
                 notices.tell(Notices.Kind.NESTED, String.join("\n", outerLimits));
             }

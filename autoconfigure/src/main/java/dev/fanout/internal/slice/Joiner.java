@@ -47,4 +47,9 @@ public interface Joiner {
     default @Nullable Object joinBare(@Nullable Object[] kept) {
         return join(kept);
     }
+
+    /** Whether no slice may start after one whose result was kept as this. Those that succeeded are still joined. */
+    default boolean endsCall(@Nullable Object kept) {
+        return false;
+    }
 }

@@ -112,6 +112,14 @@ public final class Slices implements Input {
         return column.cut(start(slice), end(slice));
     }
 
+    /** Returns what the slice counts for under a {@code weight-rate}. */
+    public double weight(int slice) {
+        return size(slice);
+    }
+
+    /** Takes back the argument of the attempt that decided the slice's outcome, which may have changed it. */
+    public void finished(int slice, @Nullable Object argument) {}
+
     public List<@Nullable Object> items(int slice) {
         List<@Nullable Object> items = new ArrayList<>(size(slice));
         for (int i = start(slice); i < end(slice); i++) {

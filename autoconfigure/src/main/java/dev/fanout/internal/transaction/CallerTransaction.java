@@ -1,6 +1,9 @@
 package dev.fanout.internal.transaction;
 
 import dev.fanout.internal.context.Library;
+import dev.fanout.internal.job.CallerBound;
+import dev.fanout.internal.job.Transactions;
+import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -9,11 +12,19 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * Whether this thread has a transaction, or holds a resource as if it had. Workers would not see its work, and would
  * wait for connections while it keeps one.
  */
-public final class CallerTransaction {
+public final class CallerTransaction implements Transactions {
 
-    private CallerTransaction() {}
+    @Override
+    public @Nullable CallerBound current() {
+        return exists()
+                ? new CallerBound(
+                        CallerBound.Kind.TRANSACTION,
+                        "was called inside a transaction or an open session",
+                        "To run them side by side and outside it, set transaction = DETACH.")
+                : null;
+    }
 
-    public static boolean exists() {
+    private static boolean exists() {
         return Library.SPRING_TX.isPresent()
                 && (TransactionSynchronizationManager.isActualTransactionActive() || holdsResource());
     }

@@ -29,23 +29,24 @@ class GateInterleavingTests {
 
     static Race aReleaseReachesACallThatIsJustQueueing() {
         Limit limit = new Limit();
-        Gate gate = limit.gate(1);
-        return limit.race(limit.call(gate, null)::runSlice, limit.call(gate, null)::runSlice);
+        Limiter limiter = limit.limiter(1);
+        return limit.race(limit.call(limiter, null)::runSlice, limit.call(limiter, null)::runSlice);
     }
 
     static Race aCallThatLeavesPassesItsInvitationOn() {
         Limit limit = new Limit();
-        Gate gate = limit.gate(1);
-        Permit held = limit.call(gate, null).turn.tryAcquire();
-        return limit.race(held::release, limit.call(gate, null)::runSliceIfFree, limit.call(gate, null)::runSlice);
+        Limiter limiter = limit.limiter(1);
+        Permit held = limit.call(limiter, null).turn.tryAcquire();
+        return limit.race(
+                held::release, limit.call(limiter, null)::runSliceIfFree, limit.call(limiter, null)::runSlice);
     }
 
     static Race aRaisedConcurrencyWakesAWaitingCall() {
         Limit limit = new Limit();
-        Gate gate = limit.gate(1);
-        Permit held = limit.call(gate, null).turn.tryAcquire();
-        Limit.Client waiter = limit.call(gate, null);
-        return limit.race(() -> gate.setConcurrency(2), () -> {
+        Limiter limiter = limit.limiter(1);
+        Permit held = limit.call(limiter, null).turn.tryAcquire();
+        Limit.Client waiter = limit.call(limiter, null);
+        return limit.race(() -> limiter.setConcurrency(2), () -> {
             waiter.runSlice();
             held.release();
         });
@@ -53,11 +54,11 @@ class GateInterleavingTests {
 
     static Race aLoweredConcurrencyHoldsOnceThePermitsAreBack() {
         Limit limit = new Limit();
-        Gate gate = limit.gate(2);
-        Permit held = limit.call(gate, null).turn.tryAcquire();
-        Limit.Client second = limit.call(gate, null);
-        return limit.race(limit.call(gate, null)::runSlice, () -> {
-            gate.setConcurrency(1);
+        Limiter limiter = limit.limiter(2);
+        Permit held = limit.call(limiter, null).turn.tryAcquire();
+        Limit.Client second = limit.call(limiter, null);
+        return limit.race(limit.call(limiter, null)::runSlice, () -> {
+            limiter.setConcurrency(1);
             held.release();
             second.runSlice();
         });
@@ -65,19 +66,20 @@ class GateInterleavingTests {
 
     static Race borrowersTakeTurnsAndOutliveTheirLender() {
         Limit limit = new Limit();
-        Gate gate = limit.gate(1);
-        Permit lender = limit.call(gate, null).turn.tryAcquire().inherit();
-        return limit.race(limit.call(gate, lender)::runSlice, limit.call(gate, lender)::runSlice, lender::release);
+        Limiter limiter = limit.limiter(1);
+        Permit lender = limit.call(limiter, null).turn.tryAcquire().inherit();
+        return limit.race(
+                limit.call(limiter, lender)::runSlice, limit.call(limiter, lender)::runSlice, lender::release);
     }
 
-    /** Two gates stand for two instances, as one gate's lock would hide the race. */
+    /** Two limiters stand for two instances, as one limiter's lock would hide the race. */
     @Test
     void aPlantedRaceIsFound() {
         Supplier<Race> planted = () -> {
             Limit limit = new Limit();
             PermitStore store = new CheckThenActStore();
-            Gate here = limit.gate(store);
-            Gate there = limit.gate(store);
+            Limiter here = limit.limiter(store);
+            Limiter there = limit.limiter(store);
             return Race.of(
                     () -> check(here.inFlight() + there.inFlight() <= 1, "the limit was exceeded"),
                     limit.call(here, null).turn::tryAcquire,
@@ -92,22 +94,22 @@ class GateInterleavingTests {
     private static final class Limit {
 
         private final SteppedTimer timer = new SteppedTimer();
-        private final List<Gate> gates = new ArrayList<>();
+        private final List<Limiter> limiters = new ArrayList<>();
         private final AtomicInteger running = new AtomicInteger();
         private volatile boolean exceeded;
 
-        Gate gate(int concurrency) {
-            return gate(new LocalPermitStore(concurrency, null, timer));
+        Limiter limiter(int concurrency) {
+            return limiter(new LocalPermitStore(concurrency, null, timer));
         }
 
-        Gate gate(PermitStore store) {
-            Gate gate = new Gates(Map.of("shared", store), timer).get("shared");
-            gates.add(gate);
-            return gate;
+        Limiter limiter(PermitStore store) {
+            Limiter limiter = new Limiters(Map.of("shared", store), timer).get("shared");
+            limiters.add(limiter);
+            return limiter;
         }
 
-        Client call(Gate gate, Permit ancestor) {
-            return new Client(gate, ancestor);
+        Client call(Limiter limiter, Permit ancestor) {
+            return new Client(limiter, ancestor);
         }
 
         Race race(Runnable... parties) {
@@ -116,23 +118,23 @@ class GateInterleavingTests {
 
         private void verify() {
             check(!exceeded, "the limit was exceeded");
-            for (Gate gate : gates) {
-                check(gate.inFlight() == 0, "a permit is still out");
-                check(!gate.hasWaiters(), "a call is still queued");
-                Permit next = call(gate, null).turn.tryAcquire();
+            for (Limiter limiter : limiters) {
+                check(limiter.inFlight() == 0, "a permit is still out");
+                check(!limiter.hasWaiters(), "a call is still queued");
+                Permit next = call(limiter, null).turn.tryAcquire();
                 check(next != null, "the store did not get its permit back");
                 next.release();
             }
         }
 
         /** Tries again only when it is woken, so a lost wake-up is a hang. */
-        final class Client implements Turn.Owner {
+        final class Client implements PermitSource.Owner {
 
-            final Turn turn;
+            final PermitSource turn;
             private boolean woken;
 
-            Client(Gate gate, Permit ancestor) {
-                turn = gate.join(ancestor, this);
+            Client(Limiter limiter, Permit ancestor) {
+                turn = limiter.join(ancestor, this);
             }
 
             void runSlice() {

@@ -20,22 +20,22 @@ class GateTests {
     private final SteppedLimits limits = new SteppedLimits();
     private final SteppedTimer timer = limits.timer;
     private final LocalPermitStore store = limits.store(1);
-    private final Gate gate = limits.gate(store);
-    private final Client holder = limits.call("holder", gate);
+    private final Limiter limiter = limits.limiter(store);
+    private final Client holder = limits.call("holder", limiter);
     private final Permit held = holder.acquires();
 
     @Test
     void aFreedPermitGoesToTheFirstInLineAndToNobodyElse() {
-        Client first = limits.call("first", gate).waits();
-        Client second = limits.call("second", gate).waits();
+        Client first = limits.call("first", limiter).waits();
+        Client second = limits.call("second", limiter).waits();
         first.waits();
-        assertThat(gate.inFlight()).isOne();
-        assertThat(gate.waiting()).isEqualTo(2);
+        assertThat(limiter.inFlight()).isOne();
+        assertThat(limiter.waiting()).isEqualTo(2);
         assertThat(limits.woken()).isEmpty();
 
         held.release();
 
-        assertThat(gate.inFlight()).isZero();
+        assertThat(limiter.inFlight()).isZero();
         second.waits();
         holder.waits();
         assertThat(limits.woken()).containsExactly("first");
@@ -46,12 +46,12 @@ class GateTests {
 
     @Test
     void eachCallThatTakesAPermitInvitesTheNextWhileThereAreMore() {
-        Client first = limits.call("first", gate).waits();
-        limits.call("second", gate).waits();
+        Client first = limits.call("first", limiter).waits();
+        limits.call("second", limiter).waits();
 
-        gate.setConcurrency(3);
+        limiter.setConcurrency(3);
 
-        assertThat(gate.concurrency()).isEqualTo(3);
+        assertThat(limiter.concurrency()).isEqualTo(3);
         assertThat(limits.woken()).containsExactly("first");
         first.acquires();
         assertThat(limits.woken()).containsExactly("second");
@@ -59,7 +59,7 @@ class GateTests {
 
     @Test
     void aBlockedCallThatGetsAPermitUninvitedIsWokenForItsOtherSlices() {
-        Client call = limits.call("call", gate).waits();
+        Client call = limits.call("call", limiter).waits();
         store.setConcurrency(3);
 
         call.acquires();
@@ -69,19 +69,19 @@ class GateTests {
 
     @Test
     void aCallWithNothingLeftToStartIsPassedOver() {
-        limits.call("spent", gate).waits().onWake = () -> false;
-        Client next = limits.call("next", gate).waits();
+        limits.call("spent", limiter).waits().onWake = () -> false;
+        Client next = limits.call("next", limiter).waits();
 
         held.release();
 
         assertThat(limits.woken()).containsExactly("spent", "next");
         next.acquires();
-        assertThat(gate.hasWaiters()).isFalse();
+        assertThat(limiter.hasWaiters()).isFalse();
     }
 
     @Test
     void aCallThatQueuesAgainWhileItIsWokenKeepsThatPlace() {
-        Client call = limits.call("call", gate).waits();
+        Client call = limits.call("call", limiter).waits();
         call.onWake = () -> {
             call.acquires();
             call.waits();
@@ -90,27 +90,27 @@ class GateTests {
 
         held.release();
 
-        assertThat(gate.waiting()).isOne();
-        assertThat(gate.hasWaiters()).isTrue();
+        assertThat(limiter.waiting()).isOne();
+        assertThat(limiter.hasWaiters()).isTrue();
     }
 
     @Test
     void aCallThatLeavesPassesItsInvitationOnAndGetsNothingMore() {
-        Client gone = limits.call("gone", gate).waits();
-        limits.call("next", gate).waits();
+        Client gone = limits.call("gone", limiter).waits();
+        limits.call("next", limiter).waits();
         held.release();
 
         gone.turn.leave();
 
         assertThat(limits.woken()).containsExactly("gone", "next");
         assertThat(gone.turn.tryAcquire()).isNull();
-        assertThat(gate.waiting()).isOne();
+        assertThat(limiter.waiting()).isOne();
     }
 
     @Test
     void anInvitationThatIsMissedPassesOnAndItsCallMayJumpTheQueueOnce() {
-        Client late = limits.call("late", gate).waits();
-        Client next = limits.call("next", gate).waits();
+        Client late = limits.call("late", limiter).waits();
+        Client next = limits.call("next", limiter).waits();
         held.release();
 
         timer.advance(INVITATION.minus(MOMENT));
@@ -125,45 +125,45 @@ class GateTests {
 
     @Test
     void eachInvitationGetsItsFullTimeFromOneTimerTask() {
-        Client first = limits.call("first", gate).waits();
-        limits.call("second", gate).waits();
+        Client first = limits.call("first", limiter).waits();
+        limits.call("second", limiter).waits();
         held.release();
         timer.advance(MOMENT);
         first.acquires().release();
         assertThat(timer.pending()).hasSize(1);
 
         timer.advance(INVITATION.minus(MOMENT));
-        assertThat(gate.waiting()).isOne();
+        assertThat(limiter.waiting()).isOne();
         timer.advance(INVITATION);
-        assertThat(gate.waiting()).isZero();
+        assertThat(limiter.waiting()).isZero();
         assertThat(timer.pending()).isEmpty();
     }
 
     @Test
     void aCallThatWasNeverInvitedDoesNotLoseItsPlace() {
-        Client first = limits.call("first", gate).waits();
-        limits.call("second", gate).waits();
+        Client first = limits.call("first", limiter).waits();
+        limits.call("second", limiter).waits();
         held.release();
         first.acquires();
 
         timer.advance(INVITATION);
 
-        assertThat(gate.waiting()).isOne();
+        assertThat(limiter.waiting()).isOne();
         assertThat(timer.pending()).isEmpty();
     }
 
     @Test
     void aCallThatIsOwedAPermitCountsAsWaitingUntilItComesOrLeaves() {
-        Client comes = limits.call("comes", gate).waits();
-        Client leaves = limits.call("leaves", gate).waits();
+        Client comes = limits.call("comes", limiter).waits();
+        Client leaves = limits.call("leaves", limiter).waits();
         held.release();
         timer.advance(INVITATION.multipliedBy(2));
-        assertThat(gate.waiting()).isZero();
+        assertThat(limiter.waiting()).isZero();
 
         comes.acquires();
-        assertThat(gate.hasWaiters()).isTrue();
+        assertThat(limiter.hasWaiters()).isTrue();
         leaves.turn.leave();
-        assertThat(gate.hasWaiters()).isFalse();
+        assertThat(limiter.hasWaiters()).isFalse();
     }
 
     @Test
@@ -171,7 +171,7 @@ class GateTests {
         assertThat(held.isReusable()).isTrue();
         holder.waits();
         assertThat(held.isReusable()).isTrue();
-        limits.call("other", gate).waits();
+        limits.call("other", limiter).waits();
         assertThat(held.isReusable()).isFalse();
         holder.turn.leave();
         assertThat(held.isReusable()).isFalse();
@@ -179,7 +179,7 @@ class GateTests {
 
     @Test
     void aPermitThatANestedCallKnowsOrHasBorrowedIsNotPassedOn() {
-        Permit borrowed = limits.call("nested", gate, held).acquires();
+        Permit borrowed = limits.call("nested", limiter, held).acquires();
 
         assertThat(held.isReusable()).isFalse();
         assertThat(borrowed.isReusable()).isFalse();
@@ -187,24 +187,24 @@ class GateTests {
 
     @Test
     void aPermitIsLentToOneNestedSliceAtATimeAheadOfTheQueue() {
-        limits.call("outsider", gate).waits();
-        Permit borrowed = limits.call("first", gate, held).acquires();
-        Client second = limits.call("second", gate, held).waits();
-        assertThat(gate.inFlight()).isOne();
+        limits.call("outsider", limiter).waits();
+        Permit borrowed = limits.call("first", limiter, held).acquires();
+        Client second = limits.call("second", limiter, held).waits();
+        assertThat(limiter.inFlight()).isOne();
         assertThat(limits.woken()).isEmpty();
 
         borrowed.release();
 
         assertThat(limits.woken()).containsExactly("second");
         second.acquires();
-        assertThat(gate.inFlight()).isOne();
+        assertThat(limiter.inFlight()).isOne();
     }
 
     @Test
     void aLentPermitGoesBackOnlyWhenItsBorrowersHaveEndedToo() {
-        Permit child = limits.call("child", gate, held).acquires();
-        Permit grandchild = limits.call("grandchild", gate, child).acquires();
-        limits.call("outsider", gate).waits();
+        Permit child = limits.call("child", limiter, held).acquires();
+        Permit grandchild = limits.call("grandchild", limiter, child).acquires();
+        limits.call("outsider", limiter).waits();
 
         held.release();
         child.release();
@@ -212,60 +212,60 @@ class GateTests {
         grandchild.release();
 
         assertThat(limits.woken()).containsExactly("outsider");
-        assertThat(gate.inFlight()).isZero();
+        assertThat(limiter.inFlight()).isZero();
     }
 
     @Test
     void callsWhoseLenderHasEndedAreWokenInOrderToQueueForTheLimitItself() {
-        Permit borrowed = limits.call("borrower", gate, held).acquires();
-        Client first = limits.call("first", gate, held).waits();
+        Permit borrowed = limits.call("borrower", limiter, held).acquires();
+        Client first = limits.call("first", limiter, held).waits();
         timer.advance(MOMENT);
-        limits.call("second", gate, held).waits();
+        limits.call("second", limiter, held).waits();
 
         held.release();
 
         assertThat(limits.woken()).containsExactly("first", "second");
-        assertThat(gate.waiting()).isZero();
+        assertThat(limiter.waiting()).isZero();
         first.waits();
         borrowed.release();
         first.acquires();
-        assertThat(gate.inFlight()).isOne();
+        assertThat(limiter.inFlight()).isOne();
     }
 
     @Test
     void aLimitThatLosesItsConcurrencyLendsNothingAnyMore() {
-        limits.call("borrower", gate, held).acquires();
-        Client woken = limits.call("woken", gate, held).waits();
+        limits.call("borrower", limiter, held).acquires();
+        Client woken = limits.call("woken", limiter, held).waits();
 
-        gate.setConcurrency(PermitStore.UNBOUNDED);
+        limiter.setConcurrency(PermitStore.UNBOUNDED);
 
         assertThat(limits.woken()).containsExactly("woken");
         woken.acquires();
-        assertThat(gate.inFlight()).isEqualTo(2);
+        assertThat(limiter.inFlight()).isEqualTo(2);
     }
 
     @Test
     void aCallThatComesToWaitForSomethingElseLeavesItsOldQueue() {
-        limits.call("borrower", gate, held).acquires();
-        Client nested = limits.call("nested", gate, held).waits();
-        gate.pause(Duration.ofHours(1));
+        limits.call("borrower", limiter, held).acquires();
+        Client nested = limits.call("nested", limiter, held).waits();
+        limiter.pause(Duration.ofHours(1));
         store.setConcurrency(PermitStore.UNBOUNDED);
 
         nested.waits();
         nested.turn.leave();
 
-        assertThat(gate.waiting()).isZero();
+        assertThat(limiter.waiting()).isZero();
         assertThat(limits.woken()).isEmpty();
     }
 
     @Test
     void afterAPauseTheCallsOfAllQueuesAreWokenLongestWaitingFirst() {
-        gate.setConcurrency(9);
+        limiter.setConcurrency(9);
         List<String> names = List.of("a", "b", "c", "d", "e", "f", "g");
         List<Permit> lenders = names.stream().map(name -> holder.acquires()).toList();
-        gate.pause(Duration.ofSeconds(1));
+        limiter.pause(Duration.ofSeconds(1));
         for (int i = 0; i < names.size(); i++) {
-            limits.call(names.get(i), gate, lenders.get(i)).waits();
+            limits.call(names.get(i), limiter, lenders.get(i)).waits();
             timer.advance(MOMENT);
         }
         assertThat(limits.woken()).isEmpty();
@@ -277,13 +277,13 @@ class GateTests {
 
     @Test
     void anOutageFailsOnlyTheCallsThatHaveWaitedLongEnough() {
-        Client early = limits.call("early", gate).waits();
+        Client early = limits.call("early", limiter).waits();
         timer.advance(MOMENT);
-        Client late = limits.call("late", gate).waits();
+        Client late = limits.call("late", limiter).waits();
         timer.advance(Duration.ofSeconds(2).minus(MOMENT));
         Throwable cause = new IOException();
 
-        gate.unavailable(Duration.ofSeconds(2), cause);
+        limiter.unavailable(Duration.ofSeconds(2), cause);
 
         assertThat(early.refusals).singleElement().asString().contains("2000 ms", "fanout.limits.db.cluster-timeout");
         assertThat(early.cause).isSameAs(cause);
@@ -292,20 +292,20 @@ class GateTests {
 
     @Test
     void theLeastConcurrencyIsOne() {
-        gate.setConcurrency(1);
+        limiter.setConcurrency(1);
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> gate.setConcurrency(0))
+                .isThrownBy(() -> limiter.setConcurrency(0))
                 .withMessageContaining("'db' must be at least 1, but was 0");
     }
 
     @Test
     void anUnknownNameIsRefusedWithTheKnownOnes() {
-        Gates gates = limits.gates(Map.of("b", limits.store(1), "a", limits.store(1)));
+        Limiters limiters = limits.limiters(Map.of("b", limits.store(1), "a", limits.store(1)));
 
-        assertThat(gates.names()).containsExactly("a", "b");
-        assertThatIllegalArgumentException().isThrownBy(() -> gates.get("c")).withMessageEndingWith("are [a, b]");
+        assertThat(limiters.names()).containsExactly("a", "b");
+        assertThatIllegalArgumentException().isThrownBy(() -> limiters.get("c")).withMessageEndingWith("are [a, b]");
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> limits.gates(Map.of()).get("c"))
+                .isThrownBy(() -> limits.limiters(Map.of()).get("c"))
                 .withMessageEndingWith("none is defined");
     }
 }

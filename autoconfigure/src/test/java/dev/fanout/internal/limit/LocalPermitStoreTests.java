@@ -49,13 +49,13 @@ class LocalPermitStoreTests {
 
     @Test
     void aRateSpacesBorrowersTooAndNoSliceSkipsIt() {
-        Gate gate = limits.gate(limits.store(2, "10/s"));
-        Permit outer = limits.call("outer", gate).acquires();
+        Limiter limiter = limits.limiter(limits.store(2, "10/s"));
+        Permit outer = limits.call("outer", limiter).acquires();
         assertThat(outer.isReusable()).isFalse();
-        gate.setConcurrency(3);
+        limiter.setConcurrency(3);
         assertThat(outer.isReusable()).isFalse();
 
-        Client nested = limits.call("nested", gate, outer).waits().waits();
+        Client nested = limits.call("nested", limiter, outer).waits().waits();
 
         assertThat(timer.pending()).containsExactly(Duration.ofMillis(100));
         timer.ringNext(0);
@@ -66,13 +66,13 @@ class LocalPermitStoreTests {
     @Test
     void aPauseHoldsEverySliceBackToTheNanosecondAndIsNeverShortened() {
         LocalPermitStore store = limits.store(2);
-        Gate gate = limits.gate(store);
-        Client call = limits.call("call", gate);
+        Limiter limiter = limits.limiter(store);
+        Client call = limits.call("call", limiter);
         Permit running = call.acquires();
         assertThat(timer.pending()).isEmpty();
 
-        gate.pause(Duration.ofSeconds(2));
-        gate.pause(Duration.ofSeconds(1));
+        limiter.pause(Duration.ofSeconds(2));
+        limiter.pause(Duration.ofSeconds(1));
 
         assertThat(running.isReusable()).isFalse();
         timer.advance(Duration.ofSeconds(2).minus(MOMENT));
@@ -85,26 +85,26 @@ class LocalPermitStoreTests {
 
     @Test
     void aPauseMayBeOverAlreadyOrLastForEver() {
-        Gate gate = limits.gate(limits.store(2));
-        Client call = limits.call("call", gate);
+        Limiter limiter = limits.limiter(limits.store(2));
+        Client call = limits.call("call", limiter);
 
-        gate.pause(Duration.ofSeconds(-1));
-        gate.pause(Duration.ZERO);
+        limiter.pause(Duration.ofSeconds(-1));
+        limiter.pause(Duration.ZERO);
         assertThat(call.acquires().isReusable()).isTrue();
 
-        gate.pause(Duration.ofSeconds(Long.MAX_VALUE));
+        limiter.pause(Duration.ofSeconds(Long.MAX_VALUE));
         timer.advance(Duration.ofDays(10_000));
         call.waits();
     }
 
     @Test
     void aLoweredConcurrencyTakesPermitsBackUntilItHolds() {
-        Gate gate = limits.gate(limits.store(2));
-        Client call = limits.call("call", gate);
+        Limiter limiter = limits.limiter(limits.store(2));
+        Client call = limits.call("call", limiter);
         Permit first = call.acquires();
         Permit second = call.acquires();
 
-        gate.setConcurrency(1);
+        limiter.setConcurrency(1);
 
         assertThat(second.isReusable()).isFalse();
         first.release();
@@ -114,12 +114,12 @@ class LocalPermitStoreTests {
 
     @Test
     void restingDropsTheAlarmThatNobodyWaitsFor() {
-        Gates gates = limits.gates(Map.of("db", limits.store(1)));
-        gates.get("db").pause(Duration.ofHours(1));
-        limits.call("call", gates.get("db")).waits().turn.leave();
+        Limiters limiters = limits.limiters(Map.of("db", limits.store(1)));
+        limiters.get("db").pause(Duration.ofHours(1));
+        limits.call("call", limiters.get("db")).waits().turn.leave();
         assertThat(timer.pending()).hasSize(1);
 
-        gates.rest();
+        limiters.rest();
 
         assertThat(timer.pending()).isEmpty();
     }
@@ -138,7 +138,7 @@ class LocalPermitStoreTests {
     /** Returns the times of 10,000 starts, counted from the first. */
     private List<Long> run(String rate, LongSupplier lateness) {
         PermitStore store = limits.store(PermitStore.UNBOUNDED, rate);
-        limits.gate(store);
+        limits.limiter(store);
         long began = timer.currentTimeNanos();
         List<Long> starts = new ArrayList<>();
         while (starts.size() < 10_000) {

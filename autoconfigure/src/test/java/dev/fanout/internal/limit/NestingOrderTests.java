@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class NestingOrderTests {
 
     private final SteppedLimits limits = new SteppedLimits();
-    private final Gates gates = limits.gates(Map.of(
+    private final Limiters limiters = limits.limiters(Map.of(
             "a", clustered(),
             "b", clustered(),
             "c", clustered(),
@@ -38,9 +38,9 @@ class NestingOrderTests {
     @Test
     void anOrderCountsUntilItsLastCallHasLeftOrItsSliceHasEnded() {
         Permit outer = hold("a");
-        Client first = limits.call("first", gates.get("b"), outer);
-        Client second = limits.call("second", gates.get("b"), outer);
-        limits.call("third", gates.get("c"), outer);
+        Client first = limits.call("first", limiters.get("b"), outer);
+        Client second = limits.call("second", limiters.get("b"), outer);
+        limits.call("third", limiters.get("c"), outer);
 
         first.turn.leave();
         assertThatThrownBy(() -> nest("b", "a")).isInstanceOf(FanOutException.class);
@@ -63,18 +63,18 @@ class NestingOrderTests {
     void returningToAnOuterLimitBorrowsItsPermitAndClosesNoCycle() {
         Permit inner = nest("a", "b").acquires();
 
-        limits.call("back", gates.get("a"), inner).acquires();
+        limits.call("back", limiters.get("a"), inner).acquires();
 
-        assertThat(gates.get("a").inFlight()).isOne();
+        assertThat(limiters.get("a").inFlight()).isOne();
     }
 
     @Test
     void aCallThatOutlivesItsLenderIsRefusedIfWaitingWouldCloseACycle() {
         Permit lender = hold("a");
-        Permit inner = limits.call("inner", gates.get("b"), lender).acquires();
-        Client back = limits.call("back", gates.get("a"), inner);
+        Permit inner = limits.call("inner", limiters.get("b"), lender).acquires();
+        Client back = limits.call("back", limiters.get("a"), inner);
         lender.release();
-        gates.get("a").setConcurrency(1);
+        limiters.get("a").setConcurrency(1);
         nest("a", "b");
 
         back.waits();
@@ -85,15 +85,15 @@ class NestingOrderTests {
 
     @Test
     void aCallThatHasQueuedAgainLeavesNoOrderBehind() {
-        gates.get("b").pause(Duration.ofHours(1));
+        limiters.get("b").pause(Duration.ofHours(1));
         Permit outer = hold("a");
-        Permit middle = limits.call("middle", gates.get("local"), outer).acquires();
-        Client call = limits.call("call", gates.get("b"), middle);
-        gates.get("b").setConcurrency(PermitStore.UNBOUNDED);
+        Permit middle = limits.call("middle", limiters.get("local"), outer).acquires();
+        Client call = limits.call("call", limiters.get("b"), middle);
+        limiters.get("b").setConcurrency(PermitStore.UNBOUNDED);
 
         call.waits().turn.leave();
 
-        assertThat(gates.get("b").outerLimits()).isEmpty();
+        assertThat(limiters.get("b").outerLimits()).isEmpty();
     }
 
     @Test
@@ -101,8 +101,8 @@ class NestingOrderTests {
         nest("a", "local");
         nest("local", "c");
 
-        assertThat(gates.get("c").outerLimits()).containsExactly("a");
-        assertThat(gates.get("a").outerLimits()).isEmpty();
+        assertThat(limiters.get("c").outerLimits()).containsExactly("a");
+        assertThat(limiters.get("a").outerLimits()).isEmpty();
     }
 
     @Test
@@ -111,7 +111,7 @@ class NestingOrderTests {
         Client notWaiting = nest("b", "a");
         Client unrelated = waitingIn("c", "a");
 
-        gates.get("b").nestedElsewhere(List.of("unknown", "a"));
+        limiters.get("b").nestedElsewhere(List.of("unknown", "a"));
 
         assertThat(against.refusals).singleElement().asString().contains("'a' from inside 'b'");
         assertThat(notWaiting.refusals).isEmpty();
@@ -122,7 +122,7 @@ class NestingOrderTests {
     void theInstanceThatStepsWithTheAlphabetGoesOn() {
         Client call = waitingIn("a", "b");
 
-        gates.get("a").nestedElsewhere(List.of("b"));
+        limiters.get("a").nestedElsewhere(List.of("b"));
 
         assertThat(call.refusals).isEmpty();
     }
@@ -132,34 +132,34 @@ class NestingOrderTests {
         nest("a", "local");
         Client call = waitingIn("b", "a");
 
-        gates.get("b").nestedElsewhere(List.of("local"));
+        limiters.get("b").nestedElsewhere(List.of("local"));
 
         assertThat(call.refusals).isEmpty();
     }
 
     @Test
     void whatAnotherInstanceWaitsForIsForgottenAfterTwoSeconds() {
-        gates.get("b").nestedElsewhere(List.of("a"));
+        limiters.get("b").nestedElsewhere(List.of("a"));
         Client call = waitingIn("b", "a");
 
         limits.timer.advance(Duration.ofSeconds(2).minusNanos(1));
-        gates.get("c").nestedElsewhere(List.of());
+        limiters.get("c").nestedElsewhere(List.of());
         limits.timer.advance(Duration.ofNanos(1));
-        gates.get("c").nestedElsewhere(List.of());
+        limiters.get("c").nestedElsewhere(List.of());
 
         assertThat(call.refusals).hasSize(1);
     }
 
     private Permit hold(String limit) {
-        return limits.call("outer", gates.get(limit)).acquires();
+        return limits.call("outer", limiters.get(limit)).acquires();
     }
 
     private Client nest(String outer, String inner) {
-        return limits.call("inner", gates.get(inner), hold(outer));
+        return limits.call("inner", limiters.get(inner), hold(outer));
     }
 
     private Client waitingIn(String outer, String inner) {
-        gates.get(inner).pause(Duration.ofHours(1));
+        limiters.get(inner).pause(Duration.ofHours(1));
         return nest(outer, inner).waits();
     }
 

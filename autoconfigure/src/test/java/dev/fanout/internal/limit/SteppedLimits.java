@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 
-/** Real gates on a clock that the test moves, with calls that do only what the test tells them to. */
+/** Real limiters on a clock that the test moves, with calls that do only what the test tells them to. */
 final class SteppedLimits {
 
     final SteppedTimer timer = new SteppedTimer();
@@ -24,20 +24,20 @@ final class SteppedLimits {
         return new LocalPermitStore(concurrency, Rate.parse(rate), timer, timer);
     }
 
-    Gates gates(Map<String, ? extends PermitStore> stores) {
-        return new Gates(stores, timer, timer::currentTimeNanos);
+    Limiters limiters(Map<String, ? extends PermitStore> stores) {
+        return new Limiters(stores, timer, timer::currentTimeNanos);
     }
 
-    Gate gate(PermitStore store) {
-        return gates(Map.of("db", store)).get("db");
+    Limiter limiter(PermitStore store) {
+        return limiters(Map.of("db", store)).get("db");
     }
 
-    Client call(String name, Gate gate) {
-        return new Client(name, gate, null);
+    Client call(String name, Limiter limiter) {
+        return new Client(name, limiter, null);
     }
 
-    Client call(String name, Gate gate, Permit ancestor) {
-        return new Client(name, gate, ancestor.inherit());
+    Client call(String name, Limiter limiter, Permit ancestor) {
+        return new Client(name, limiter, ancestor.inherit());
     }
 
     /** Returns who was woken since the last time of asking. */
@@ -47,18 +47,18 @@ final class SteppedLimits {
         return names;
     }
 
-    final class Client implements Turn.Owner {
+    final class Client implements PermitSource.Owner {
 
-        final Turn turn;
+        final PermitSource turn;
         final List<String> refusals = new ArrayList<>();
         BooleanSupplier onWake = () -> true;
         Throwable cause;
 
         private final String name;
 
-        private Client(String name, Gate gate, Permit ancestor) {
+        private Client(String name, Limiter limiter, Permit ancestor) {
             this.name = name;
-            this.turn = gate.join(ancestor, this);
+            this.turn = limiter.join(ancestor, this);
         }
 
         Permit acquires() {

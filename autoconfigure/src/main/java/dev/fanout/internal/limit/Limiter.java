@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * call may jump the queue when it does come.
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // The volatile counter is written under the lock alone.
-public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
+public final class Limiter implements SharedLimit, Supply, PermitStore.Watcher {
 
     private static final long INVITATION_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
 
@@ -43,7 +43,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
     /** How many calls missed an invitation and have not come since. */
     private volatile int owed;
 
-    Gate(String name, PermitStore store, NestingOrder order, ScheduledExecutorService timer, LongSupplier clock) {
+    Limiter(String name, PermitStore store, NestingOrder order, ScheduledExecutorService timer, LongSupplier clock) {
         this.name = name;
         this.store = store;
         this.order = order;
@@ -60,8 +60,8 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
      *
      * @throws FanOutException if other calls nest the same limits the other way round
      */
-    public Turn join(@Nullable Permit ancestor, Turn.Owner owner) {
-        Turn turn = new Turn(this, ancestor, owner);
+    public PermitSource join(@Nullable Permit ancestor, PermitSource.Owner owner) {
+        PermitSource turn = new PermitSource(this, ancestor, owner);
         String conflict = ancestor == null ? null : order.enter(turn, supplyFor(turn));
         if (conflict != null) {
             throw new FanOutException("A call was refused because " + conflict);
@@ -70,7 +70,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
     }
 
     @Nullable
-    Permit tryAcquire(Turn turn) {
+    Permit tryAcquire(PermitSource turn) {
         Permit permit;
         boolean wasBlocked;
         String conflict = null;
@@ -99,17 +99,17 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
         return permit;
     }
 
-    /** Returns the permit of the nearest running ancestor on this limit, or else this gate. */
-    private Supply supplyFor(Turn turn) {
+    /** Returns the permit of the nearest running ancestor on this limit, or else this limiter. */
+    private Supply supplyFor(PermitSource turn) {
         Permit permit = turn.ancestor;
-        while (permit != null && (permit.turn.gate != this || permit.finished)) {
+        while (permit != null && (permit.turn.limiter != this || permit.finished)) {
             permit = permit.outer();
         }
         return permit != null && isBounded() ? permit : this;
     }
 
     @GuardedBy("this")
-    private @Nullable Permit take(Turn turn, Supply supply) {
+    private @Nullable Permit take(PermitSource turn, Supply supply) {
         Permit lender = supply instanceof Permit permit ? permit : null;
         PermitStore.Lease lease = lender != null && lender.lent ? null : store.tryAcquire(lender != null);
         if (lease == null) {
@@ -131,7 +131,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
         return store.isClustered();
     }
 
-    boolean allowsReuse(Turn turn) {
+    boolean allowsReuse(PermitSource turn) {
         int others = queues.size() - (turn.queuedFor == null ? 0 : 1);
         return others == 0 && store.allowsReuse();
     }
@@ -151,7 +151,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
         changed();
     }
 
-    void leave(Turn turn) {
+    void leave(PermitSource turn) {
         synchronized (this) {
             turn.left = true;
             setOwed(turn, false);
@@ -173,7 +173,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
         boolean again = true;
         while (again && queues.size() > 0) {
             again = false;
-            for (Turn turn : invite()) {
+            for (PermitSource turn : invite()) {
                 if (!turn.owner.wake()) {
                     passOver(turn);
                     again = true;
@@ -183,13 +183,13 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
     }
 
     /** Returns the calls to wake, longest waiting first, as they may all be after one start under the rate. */
-    private synchronized List<Turn> invite() {
-        List<Turn> invited = new ArrayList<>();
-        for (Turn first : queues.heads()) {
+    private synchronized List<PermitSource> invite() {
+        List<PermitSource> invited = new ArrayList<>();
+        for (PermitSource first : queues.heads()) {
             Supply supply = Objects.requireNonNull(first.queuedFor);
             if (supply instanceof Permit lender && (lender.finished || !isBounded())) {
                 // There is nothing to borrow any more, so all of them must ask anew.
-                List<Turn> misplaced = queues.waitingFor(lender);
+                List<PermitSource> misplaced = queues.waitingFor(lender);
                 misplaced.forEach(queues::remove);
                 invited.addAll(misplaced);
             } else if (first.blocked && isReady(supply)) {
@@ -219,7 +219,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
         synchronized (this) {
             watchingInvitations = false;
             long now = clock.getAsLong();
-            for (Turn first : queues.heads()) {
+            for (PermitSource first : queues.heads()) {
                 if (!first.blocked && now - first.invitedAt < INVITATION_NANOS) {
                     watchInvitations();
                 } else if (!first.blocked) {
@@ -232,7 +232,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
     }
 
     /** A turn that is blocked again has queued anew since its invitation, and keeps that place. */
-    private synchronized void passOver(Turn turn) {
+    private synchronized void passOver(PermitSource turn) {
         if (!turn.blocked) {
             queues.remove(turn);
         }
@@ -240,7 +240,7 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
 
     @Override
     public void unavailable(Duration patience, Throwable cause) {
-        List<Turn> overdue;
+        List<PermitSource> overdue;
         synchronized (this) {
             long now = clock.getAsLong();
             overdue = queues.all()
@@ -259,15 +259,15 @@ public final class Gate implements SharedLimit, Supply, PermitStore.Watcher {
 
     @Override
     public void nestedElsewhere(List<String> outerLimits) {
-        order.enterElsewhere(outerLimits, this).forEach(Gate::refuseOrder);
+        order.enterElsewhere(outerLimits, this).forEach(Limiter::refuseOrder);
     }
 
-    private static void refuseOrder(Turn turn, String conflict) {
+    private static void refuseOrder(PermitSource turn, String conflict) {
         turn.owner.refuse(conflict, new FanOutException("Shared limits are nested in opposite orders"));
     }
 
     @GuardedBy("this")
-    private void setOwed(Turn turn, boolean isOwed) {
+    private void setOwed(PermitSource turn, boolean isOwed) {
         if (turn.owed != isOwed) {
             turn.owed = isOwed;
             owed += isOwed ? 1 : -1;

@@ -1,4 +1,4 @@
-package dev.fanout.internal.engine;
+package dev.fanout.internal.job;
 
 import dev.fanout.FailurePolicy;
 import dev.fanout.internal.slice.Input;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Everything that the engine needs for one call. */
 public record Job(
         CallName name,
-        CallSpec spec,
+        CallSettings settings,
         Input input,
         Supplier<Body> bodies,
         Completion completion,
@@ -44,21 +44,21 @@ public record Job(
         REPORT
     }
 
-    boolean isAsync() {
+    public boolean isAsync() {
         return completion != Completion.RETURN;
     }
 
-    FailurePolicy policy() {
-        return goal == Goal.RESULTS ? spec.onFailure() : FailurePolicy.COLLECT;
+    public FailurePolicy policy() {
+        return goal == Goal.RESULTS ? settings.onFailure() : FailurePolicy.COLLECT;
     }
 
     /** Whether the other slices still run after this failure. */
-    boolean goesOnAfter(Throwable failure) {
+    public boolean goesOnAfter(Throwable failure) {
         return !(failure instanceof Error) && (policy() == FailurePolicy.COLLECT || policy() == FailurePolicy.SKIP);
     }
 
     /** Returns the number of slices, or the most that there could be. */
-    int maxSlices() {
+    public int maxSlices() {
         return input instanceof Slices slices ? slices.count() : Integer.MAX_VALUE;
     }
 }

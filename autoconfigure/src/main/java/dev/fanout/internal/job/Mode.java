@@ -1,4 +1,4 @@
-package dev.fanout.internal.engine;
+package dev.fanout.internal.job;
 
 /** Which annotation, or which kind of plan, asked for a call. */
 public enum Mode {

@@ -1,4 +1,4 @@
-package dev.fanout.internal.engine;
+package dev.fanout.internal.job;
 
 /** Lets the user's own exception through, checked or not, where a signature cannot declare it. */
 public final class Unchecked {

@@ -2,8 +2,8 @@ package dev.fanout.internal.limit;
 
 import org.jspecify.annotations.Nullable;
 
-/** One call's dealings with a {@link Gate}: its place in the queue, and the ancestors that it may borrow from. */
-public final class Turn {
+/** One call's dealings with a {@link Limiter}: its place in the queue, and the ancestors that it may borrow from. */
+public final class PermitSource {
 
     /** The call. Never invoked under a lock. */
     public interface Owner {
@@ -14,11 +14,11 @@ public final class Turn {
         void refuse(String reason, Throwable cause);
     }
 
-    final Gate gate;
+    final Limiter limiter;
     final @Nullable Permit ancestor;
     final Owner owner;
 
-    // Written under the gate's lock.
+    // Written under the limiter's lock.
     volatile boolean blocked;
     volatile @Nullable Supply queuedFor;
     boolean owed;
@@ -26,15 +26,20 @@ public final class Turn {
     long waitingSince;
     long invitedAt;
 
-    Turn(Gate gate, @Nullable Permit ancestor, Owner owner) {
-        this.gate = gate;
+    PermitSource(Limiter limiter, @Nullable Permit ancestor, Owner owner) {
+        this.limiter = limiter;
         this.ancestor = ancestor;
         this.owner = owner;
     }
 
     /** Returns a permit, or null after queueing the call for a wake-up. */
     public @Nullable Permit tryAcquire() {
-        return gate.tryAcquire(this);
+        return limiter.tryAcquire(this);
+    }
+
+    /** Returns a permit for a hedge if one is free and no call waits for it. It never queues the call. */
+    public @Nullable Permit tryAcquireSpare() {
+        return null;
     }
 
     /** Whether trying is pointless until the next wake-up. */
@@ -44,6 +49,6 @@ public final class Turn {
 
     /** Called once, when the call ends. Permits that it still holds stay valid. */
     public void leave() {
-        gate.leave(this);
+        limiter.leave(this);
     }
 }

@@ -1,0 +1,48 @@
+package dev.fanout.internal.limit;
+
+import dev.fanout.SharedLimits;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
+
+/** The shared limits of one application, by name. */
+public final class Limiters implements SharedLimits {
+
+    private final Map<String, Limiter> limiters = new ConcurrentSkipListMap<>();
+
+    public Limiters(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer) {
+        this(stores, timer, System::nanoTime);
+    }
+
+    public Limiters(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer, LongSupplier clock) {
+        NestingOrder order = new NestingOrder(limiters, clock);
+        stores.forEach((name, store) -> {
+            Limiter limiter = new Limiter(name, store, order, timer, clock);
+            store.watch(limiter);
+            limiters.put(name, limiter);
+        });
+    }
+
+    @Override
+    public Limiter get(String name) {
+        Limiter limiter = limiters.get(name);
+        if (limiter == null) {
+            throw new IllegalArgumentException("There is no shared limit named '" + name + "' under fanout.limits; "
+                    + (limiters.isEmpty() ? "none is defined" : "the known names are " + limiters.keySet()));
+        }
+        return limiter;
+    }
+
+    @Override
+    public Set<String> names() {
+        return Collections.unmodifiableSet(limiters.keySet());
+    }
+
+    /** Lets go of timers and remote resources at shutdown. */
+    public void rest() {
+        limiters.values().forEach(Limiter::rest);
+    }
+}
