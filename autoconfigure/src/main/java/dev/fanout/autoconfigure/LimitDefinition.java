@@ -2,11 +2,13 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.internal.job.Durations;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
 import dev.fanout.internal.redis.ClusterLimit;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
@@ -20,7 +22,7 @@ record LimitDefinition(String name, LimitProperties properties) {
     private static final Duration LONGEST = Duration.ofDays(1);
 
     PermitStore toStore(ConfigurableBeanFactory beans, ScheduledExecutorService timer) {
-        if (properties.concurrency() == null && properties.rate() == null) {
+        if (properties.concurrency() == null && properties.rate() == null && properties.weightRate() == null) {
             throw new MisuseException(
                     "The shared limit fanout.limits." + name + " has neither a concurrency nor a rate.",
                     "set " + property("concurrency") + " (such as 20), " + property("rate")
@@ -28,10 +30,21 @@ record LimitDefinition(String name, LimitProperties properties) {
         }
         Duration lease = clusterOnly("lease", properties.lease(), DEFAULT_LEASE);
         Duration timeout = clusterOnly("cluster-timeout", properties.clusterTimeout(), DEFAULT_CLUSTER_TIMEOUT);
-        if (!Boolean.TRUE.equals(properties.cluster())) {
-            return new LocalPermitStore(concurrency(), rate(), timer);
+        Rate rate = rate("rate", properties.rate());
+        Rate weightRate = rate("weight-rate", properties.weightRate());
+        return Boolean.TRUE.equals(properties.cluster())
+                ? ClusterStores.of(
+                        new ClusterLimit(name, concurrency(), rate, weightRate, lease, timeout), beans, timer)
+                : new LocalPermitStore(concurrency(), rate, weightRate, timer, System::nanoTime);
+    }
+
+    Duration stallTimeout() {
+        Duration timeout = Objects.requireNonNullElse(properties.stallTimeout(), Limiters.DEFAULT_STALL_TIMEOUT);
+        if (timeout.compareTo(Limiters.MIN_STALL_TIMEOUT) < 0) {
+            throw invalid(
+                    "stall-timeout", Durations.format(timeout), "that is too short", "give at least 100ms, such as 5m");
         }
-        return ClusterStores.of(new ClusterLimit(name, concurrency(), rate(), null, lease, timeout), beans, timer);
+        return timeout;
     }
 
     private int concurrency() {
@@ -43,12 +56,11 @@ record LimitDefinition(String name, LimitProperties properties) {
         return concurrency == null ? PermitStore.UNBOUNDED : concurrency;
     }
 
-    private @Nullable Rate rate() {
-        String rate = properties.rate();
+    private @Nullable Rate rate(String key, @Nullable String rate) {
         try {
             return rate == null ? null : Rate.parse(rate);
         } catch (IllegalArgumentException malformed) {
-            throw invalid("rate", rate, "that is not a rate", "give " + Rate.FORMS);
+            throw invalid(key, rate, "that is not a rate", "give " + Rate.FORMS);
         }
     }
 

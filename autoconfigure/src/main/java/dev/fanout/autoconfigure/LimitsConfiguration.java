@@ -2,8 +2,7 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.limit.Limiters;
-import dev.fanout.internal.limit.PermitStore;
-import java.util.HashMap;
+import java.time.Duration;
 import java.util.Map;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.context.annotation.Bean;
@@ -15,11 +14,12 @@ class LimitsConfiguration {
 
     @Bean
     Limiters fanOutSharedLimits(FanOutProperties properties, Engine engine, ConfigurableBeanFactory beans) {
-        Map<String, PermitStore> stores = new HashMap<>();
-        properties
-                .limits()
-                .forEach((name, limit) ->
-                        stores.put(name, new LimitDefinition(name, limit).toStore(beans, engine.timer())));
-        return new Limiters(stores, engine.timer());
+        Limiters limiters = new Limiters(Map.of(), engine.timer());
+        properties.limits().forEach((name, limit) -> {
+            LimitDefinition definition = new LimitDefinition(name, limit);
+            Duration stallTimeout = definition.stallTimeout();
+            limiters.add(name, definition.toStore(beans, engine.timer()), stallTimeout);
+        });
+        return limiters;
     }
 }

@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,9 +54,9 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
                 null);
         this.engine = new Engine(
                 settings, new Alone(new ContextCapture(), List.copyOf(builder.listeners)), new CallerTransaction());
-        Map<String, PermitStore> stores = new HashMap<>();
-        builder.limits.forEach((name, store) -> stores.put(name, store.apply(engine.timer())));
-        this.limiters = new Limiters(stores, engine.timer());
+        this.limiters = new Limiters(Map.of(), engine.timer());
+        builder.limits.forEach(
+                (name, limit) -> limiters.add(name, limit.toStore(engine.timer()), builder.stallTimeout));
         this.plans = new DefaultFanOut(engine, limiters);
     }
 
@@ -105,15 +104,30 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
         }
     }
 
+    private static final class Limit {
+        int concurrency = PermitStore.UNBOUNDED;
+
+        @Nullable
+        Rate rate;
+
+        @Nullable
+        Rate weightRate;
+
+        PermitStore toStore(ScheduledExecutorService timer) {
+            return new LocalPermitStore(concurrency, rate, weightRate, timer, System::nanoTime);
+        }
+    }
+
     /** The settings of a {@link StandaloneFanOut}. */
     public static final class Builder {
 
-        private final Map<String, Function<ScheduledExecutorService, PermitStore>> limits = new HashMap<>();
+        private final Map<String, Limit> limits = new HashMap<>();
         private final List<FanOutListener> listeners = new ArrayList<>();
         private @Nullable Integer maxThreads;
         private String threadNamePrefix = "fanout-";
         private Duration keepAlive = Duration.ofSeconds(60);
         private Duration shutdownTimeout = Duration.ofSeconds(20);
+        private Duration stallTimeout = Limiters.DEFAULT_STALL_TIMEOUT;
         private boolean virtual;
         private boolean sequential;
 
@@ -155,24 +169,39 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
             return this;
         }
 
-        /** Defines a shared limit on slices in flight. */
+        /** Defines a shared limit on slices in flight. Settings that are given the same name make one limit. */
         public Builder sharedLimit(String name, int concurrency) {
-            return sharedLimit(name, concurrency, (Rate) null);
+            limit(name).concurrency = atLeastOne("concurrency", concurrency);
+            return this;
         }
 
         /** Defines a shared limit on slice starts, with a rate such as {@code 100/s}. */
         public Builder sharedLimit(String name, String rate) {
-            return sharedLimit(name, Integer.MAX_VALUE, rate);
+            limit(name).rate = Rate.parse(rate);
+            return this;
         }
 
         /** Defines a shared limit on slices in flight and on their starts, with a rate such as {@code 100/s}. */
         public Builder sharedLimit(String name, int concurrency, String rate) {
-            return sharedLimit(name, concurrency, Rate.parse(rate));
+            return sharedLimit(name, concurrency).sharedLimit(name, rate);
         }
 
-        private Builder sharedLimit(String name, int concurrency, @Nullable Rate rate) {
-            int checked = atLeastOne("concurrency", concurrency);
-            limits.put(name, timer -> new LocalPermitStore(checked, rate, timer));
+        /** Defines a shared limit on the weight of the slices that start, with a rate such as {@code 1000000/m}. */
+        public Builder weightRate(String name, String rate) {
+            limit(name).weightRate = Rate.parse(rate);
+            return this;
+        }
+
+        private Limit limit(String name) {
+            return limits.computeIfAbsent(name, key -> new Limit());
+        }
+
+        /** Sets how long every permit of a shared limit may be out, with none coming back, before waiting calls fail. */
+        public Builder stallTimeout(Duration timeout) {
+            if (timeout.compareTo(Limiters.MIN_STALL_TIMEOUT) < 0) {
+                throw new IllegalArgumentException("stallTimeout must be at least 100 ms, but was " + timeout);
+            }
+            this.stallTimeout = timeout;
             return this;
         }
 

@@ -28,10 +28,12 @@ class LimitPropertiesTests {
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
             rate=100                              | fanout.limits.a.rate is '100'              | 100/s, 600/m or 5000/h
-            rate=0/s                              | fanout.limits.a.rate is '0/s'              | from 1 to 1000000
+            rate=0/s                              | fanout.limits.a.rate is '0/s'              | from 1 to 1000000000000
             rate=1.5/s                            | fanout.limits.a.rate is '1.5/s'            | a whole number
             rate=5/d                              | fanout.limits.a.rate is '5/d'              | 100/s, 600/m or 5000/h
             rate=                                 | fanout.limits.a.rate is ''                 | 100/s, 600/m or 5000/h
+            weight-rate=1e6/m                     | fanout.limits.a.weight-rate is '1e6/m'     | a whole number
+            rate=1/s stall-timeout=30             | fanout.limits.a.stall-timeout is '30ms'    | at least 100ms
             concurrency=0                         | fanout.limits.a.concurrency is '0'         | at least 1
             cluster=true                          | neither a concurrency nor a rate           | fanout.limits.a.concurrency
             rate=1/s lease=5s                     | fanout.limits.a.lease is '5s'              | fanout.limits.a.cluster to true

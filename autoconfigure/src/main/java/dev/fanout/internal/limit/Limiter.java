@@ -3,52 +3,62 @@ package dev.fanout.internal.limit;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.fanout.FanOutException;
 import dev.fanout.SharedLimit;
+import dev.fanout.internal.limit.Waiter.State;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One shared limit, which gives out the store's permits and lends nested calls those of their ancestors. While calls
- * wait, only the first may take a permit, and it goes to the back for its next one, so calls take turns.
+ * One shared limit. It gives the store's permits to calls in turn, and lets a nested call borrow its ancestor's.
  *
  * <p>A permit is never set aside for a call that has no thread, since every thread may be blocked on nested work that
- * needs that permit. The first in line is only invited, and if it does not come soon, the invitation passes on and the
- * call may jump the queue when it does come.
+ * needs that permit. The first call in a queue is only invited to come and take it. If it does not come soon, the
+ * invitation passes on. Calls are woken and refused outside the lock.
  */
-@SuppressWarnings("NonAtomicVolatileUpdate") // The volatile counter is written under the lock alone.
-public final class Limiter implements SharedLimit, Supply, PermitStore.Watcher {
+public final class Limiter implements SharedLimit, PermitStore.Watcher {
 
     private static final long INVITATION_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long MAX_STALL_CHECK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final String name;
     private final PermitStore store;
+    private final long stallNanos;
     private final NestingOrder order;
-    private final ScheduledExecutorService timer;
     private final LongSupplier clock;
-    private final Queues queues = new Queues();
+    private final WaitQueues queues;
+    private final Alarm invitationAlarm;
+    private final Alarm stallAlarm;
 
     @GuardedBy("this")
     private int inFlight;
 
+    /** When, while calls waited, a slice last ended or the limit last had a free permit. */
     @GuardedBy("this")
-    private boolean watchingInvitations;
+    private long progressAt;
 
-    /** How many calls missed an invitation and have not come since. */
-    private volatile int owed;
-
-    Limiter(String name, PermitStore store, NestingOrder order, ScheduledExecutorService timer, LongSupplier clock) {
+    Limiter(
+            String name,
+            PermitStore store,
+            Duration stallTimeout,
+            NestingOrder order,
+            ScheduledExecutorService timer,
+            LongSupplier clock) {
         this.name = name;
         this.store = store;
+        this.stallNanos = TimeUnit.NANOSECONDS.convert(stallTimeout);
         this.order = order;
-        this.timer = timer;
         this.clock = clock;
+        this.queues = new WaitQueues(name);
+        this.invitationAlarm = new Alarm(timer, clock, this::expireInvitations);
+        this.stallAlarm = new Alarm(timer, clock, this::failStalledCalls);
+        this.progressAt = clock.getAsLong();
+        if (store.isClustered()) {
+            order.addClusterLimit(queues.own);
+        }
     }
 
     public String name() {
@@ -61,111 +71,131 @@ public final class Limiter implements SharedLimit, Supply, PermitStore.Watcher {
      * @throws FanOutException if other calls nest the same limits the other way round
      */
     public PermitSource join(@Nullable Permit ancestor, PermitSource.Owner owner) {
-        PermitSource turn = new PermitSource(this, ancestor, owner);
-        String conflict = ancestor == null ? null : order.enter(turn, supplyFor(turn));
+        PermitSource call = new PermitSource(this, ancestor, owner);
+        String conflict = ancestor == null ? null : recordNesting(call);
         if (conflict != null) {
             throw new FanOutException("A call was refused because " + conflict);
         }
-        return turn;
+        return call;
+    }
+
+    /** Notes what a nested call waits for while its ancestors hold their permits, or returns why it must not. */
+    private synchronized @Nullable String recordNesting(PermitSource call) {
+        Permit lender = lenderOf(call);
+        List<NestingOrder.Hold> holds = new ArrayList<>();
+        for (Permit outer = call.ancestor; outer != null && outer != lender && isBounded(); outer = outer.outer()) {
+            holds.add(new NestingOrder.Hold(outer.supply, outer::isHeld));
+        }
+        return order.enter(call.waiter, holds, supplyOf(lender));
+    }
+
+    /** Returns the permit of the call's nearest running ancestor on this limit. */
+    private @Nullable Permit lenderOf(PermitSource call) {
+        Permit permit = call.ancestor;
+        while (permit != null && (permit.call.limiter != this || !permit.isHeld())) {
+            permit = permit.outer();
+        }
+        return permit != null && isBounded() ? permit : null;
+    }
+
+    private Supply supplyOf(@Nullable Permit lender) {
+        return lender == null ? queues.own : lender.openLoan();
+    }
+
+    private boolean isBounded() {
+        return store.concurrency() != PermitStore.UNBOUNDED;
     }
 
     @Nullable
-    Permit tryAcquire(PermitSource turn) {
+    Permit tryAcquire(PermitSource call) {
+        Waiter waiter = call.waiter;
         Permit permit;
         boolean wasBlocked;
         String conflict = null;
         synchronized (this) {
-            if (turn.left) {
-                return null;
-            }
-            wasBlocked = turn.blocked;
-            Supply supply = supplyFor(turn);
-            permit = turn.owed || queues.isNext(turn, supply) ? take(turn, supply) : null;
-            setOwed(turn, false);
-            if (permit == null) {
-                queues.add(turn, supply, clock.getAsLong());
+            wasBlocked = waiter.isBlocked();
+            permit = take(call);
+            if (permit == null && waiter.state != State.LEFT) {
+                long now = clock.getAsLong();
+                queues.block(waiter, supplyOf(lenderOf(call)), now);
+                scheduleStallCheck(now);
                 // A call that outlives its lender comes to wait for something else than it did when it joined.
-                conflict = turn.ancestor == null ? null : order.enter(turn, supply);
-            } else {
-                queues.remove(turn);
+                conflict = call.ancestor == null ? null : recordNesting(call);
             }
         }
         if (conflict != null) {
-            refuseOrder(turn, conflict);
+            refuseOrder(waiter, conflict);
         } else if (permit != null && wasBlocked) {
-            turn.owner.wake();
+            waiter.wake.getAsBoolean();
         }
         changed();
         return permit;
     }
 
-    /** Returns the permit of the nearest running ancestor on this limit, or else this limiter. */
-    private Supply supplyFor(PermitSource turn) {
-        Permit permit = turn.ancestor;
-        while (permit != null && (permit.turn.limiter != this || permit.finished)) {
-            permit = permit.outer();
-        }
-        return permit != null && isBounded() ? permit : this;
+    synchronized @Nullable Permit tryAcquireSpare(PermitSource call) {
+        return queues.hasWaiters() ? null : take(call);
     }
 
     @GuardedBy("this")
-    private @Nullable Permit take(PermitSource turn, Supply supply) {
-        Permit lender = supply instanceof Permit permit ? permit : null;
-        PermitStore.Lease lease = lender != null && lender.lent ? null : store.tryAcquire(lender != null);
+    private @Nullable Permit take(PermitSource call) {
+        Permit lender = lenderOf(call);
+        Supply supply = supplyOf(lender);
+        boolean isNext = call.waiter.state != State.LEFT && queues.mayTake(call.waiter, supply);
+        PermitStore.Lease lease = isNext ? store.tryAcquire(lender != null) : null;
         if (lease == null) {
             return null;
         }
         if (lender == null) {
             inFlight++;
         } else {
-            lender.lent = true;
+            queues.setLent(supply, true);
         }
-        return new Permit(turn, lease, lender);
+        queues.remove(call.waiter, State.IDLE);
+        call.waiter.permitsHeld++;
+        return new Permit(call, lease, supply, lender);
     }
 
-    boolean isBounded() {
-        return store.concurrency() != PermitStore.UNBOUNDED;
-    }
-
-    boolean isClustered() {
-        return store.isClustered();
-    }
-
-    boolean allowsReuse(PermitSource turn) {
-        int others = queues.size() - (turn.queuedFor == null ? 0 : 1);
+    boolean allowsReuse(PermitSource call) {
+        int others = queues.size() - (call.waiter.queuedFor == null ? 0 : 1);
         return others == 0 && store.allowsReuse();
     }
 
     void release(Permit permit) {
+        List<Waiter> borrowers;
         synchronized (this) {
-            permit.finished = true;
-            for (Permit free = permit; free != null && free.finished && !free.lent; free = free.lender) {
+            permit.released = true;
+            permit.call.waiter.permitsHeld--;
+            if (queues.size() > 0) {
+                progressAt = clock.getAsLong();
+            }
+            borrowers = permit.loan == null ? List.of() : queues.removeAll(permit.loan);
+            for (Permit free = permit; free != null && free.released && !free.isLent(); free = free.lender) {
                 free.lease.release();
                 if (free.lender == null) {
                     inFlight--;
                 } else {
-                    free.lender.lent = false;
+                    queues.setLent(free.supply, false);
                 }
             }
         }
+        // They have nothing to borrow here any more, and must ask again.
+        borrowers.forEach(waiter -> waiter.wake.getAsBoolean());
         changed();
     }
 
-    void leave(PermitSource turn) {
+    void leave(PermitSource call) {
         synchronized (this) {
-            turn.left = true;
-            setOwed(turn, false);
-            queues.remove(turn);
+            queues.remove(call.waiter, State.LEFT);
         }
-        if (turn.ancestor != null) {
-            order.exit(turn);
+        if (call.ancestor != null) {
+            order.exit(call.waiter);
         }
         changed();
     }
 
     @Override
     public boolean hasWaiters() {
-        return queues.size() > 0 || owed > 0;
+        return queues.hasWaiters();
     }
 
     @Override
@@ -173,105 +203,98 @@ public final class Limiter implements SharedLimit, Supply, PermitStore.Watcher {
         boolean again = true;
         while (again && queues.size() > 0) {
             again = false;
-            for (PermitSource turn : invite()) {
-                if (!turn.owner.wake()) {
-                    passOver(turn);
+            for (Waiter waiter : invite()) {
+                if (!waiter.wake.getAsBoolean()) {
+                    withdrawInvitation(waiter);
                     again = true;
                 }
             }
         }
     }
 
-    /** Returns the calls to wake, longest waiting first, as they may all be after one start under the rate. */
-    private synchronized List<PermitSource> invite() {
-        List<PermitSource> invited = new ArrayList<>();
-        for (PermitSource first : queues.heads()) {
-            Supply supply = Objects.requireNonNull(first.queuedFor);
-            if (supply instanceof Permit lender && (lender.finished || !isBounded())) {
-                // There is nothing to borrow any more, so all of them must ask anew.
-                List<PermitSource> misplaced = queues.waitingFor(lender);
-                misplaced.forEach(queues::remove);
-                invited.addAll(misplaced);
-            } else if (first.blocked && isReady(supply)) {
-                first.blocked = false;
-                first.invitedAt = clock.getAsLong();
-                invited.add(first);
-                watchInvitations();
-            }
+    private synchronized List<Waiter> invite() {
+        long now = clock.getAsLong();
+        List<Waiter> invited = queues.invite(store, now);
+        if (queues.hasInvited()) {
+            invitationAlarm.ringBy(now + INVITATION_NANOS);
         }
-        invited.sort(Comparator.comparingLong(turn -> turn.waitingSince));
         return invited;
     }
 
-    private boolean isReady(Supply supply) {
-        return supply instanceof Permit lender ? !lender.lent && store.isReady(true) : store.isReady(false);
-    }
-
-    @GuardedBy("this")
-    private void watchInvitations() {
-        if (!watchingInvitations) {
-            watchingInvitations = true;
-            Future<?> unused = timer.schedule(this::expireInvitations, INVITATION_NANOS, TimeUnit.NANOSECONDS);
+    /** A call that has queued again since its invitation keeps that place. */
+    private synchronized void withdrawInvitation(Waiter waiter) {
+        if (waiter.state == State.INVITED) {
+            queues.remove(waiter, State.IDLE);
         }
     }
 
     private void expireInvitations() {
         synchronized (this) {
-            watchingInvitations = false;
-            long now = clock.getAsLong();
-            for (PermitSource first : queues.heads()) {
-                if (!first.blocked && now - first.invitedAt < INVITATION_NANOS) {
-                    watchInvitations();
-                } else if (!first.blocked) {
-                    setOwed(first, true);
-                    queues.remove(first);
-                }
-            }
+            queues.invitedBy(clock.getAsLong() - INVITATION_NANOS).forEach(waiter -> queues.remove(waiter, State.LATE));
         }
         changed();
     }
 
-    /** A turn that is blocked again has queued anew since its invitation, and keeps that place. */
-    private synchronized void passOver(PermitSource turn) {
-        if (!turn.blocked) {
-            queues.remove(turn);
+    private void scheduleStallCheck(long now) {
+        stallAlarm.ringBy(now + Math.min(stallNanos / 4, MAX_STALL_CHECK_NANOS));
+    }
+
+    private void failStalledCalls() {
+        List<Waiter> stalled = List.of();
+        synchronized (this) {
+            if (queues.size() == 0) {
+                return;
+            }
+            long now = clock.getAsLong();
+            scheduleStallCheck(now);
+            if (!isExhausted()) {
+                progressAt = now;
+            } else if (now - progressAt >= stallNanos) {
+                stalled = queues.queuedBy(now - stallNanos).stream()
+                        .filter(waiter -> waiter.queuedFor == queues.own && waiter.permitsHeld == 0)
+                        .toList();
+            }
         }
+        for (Waiter waiter : stalled) {
+            waiter.refuse.accept(
+                    "every permit of the shared limit '" + name + "' has been out for " + stallNanos / 1_000_000
+                            + " ms. The likely cause is a nested call on that limit from another thread (@Async,"
+                            + " thenCompose, subscribeOn), which cannot borrow its slice's permit: make it on the"
+                            + " slice's thread, or give it another limit. If slices do take that long, raise"
+                            + " fanout.limits." + name + ".stall-timeout",
+                    new FanOutException("The shared limit '" + name + "' has stalled"));
+        }
+    }
+
+    /** Other instances' permits are not counted here. They are out if a permit is all that a slice lacks. */
+    @GuardedBy("this")
+    private boolean isExhausted() {
+        return inFlight >= store.concurrency() || (store.isClustered() && !store.isReady(false) && store.isReady(true));
     }
 
     @Override
     public void unavailable(Duration patience, Throwable cause) {
-        List<PermitSource> overdue;
+        List<Waiter> overdue;
         synchronized (this) {
-            long now = clock.getAsLong();
-            overdue = queues.all()
-                    .filter(turn -> now - turn.waitingSince >= patience.toNanos())
-                    .toList();
+            overdue = queues.queuedBy(clock.getAsLong() - patience.toNanos());
         }
         String reason = "the shared limit '" + name + "' could not be reached for " + patience.toMillis()
                 + " ms; check the connection to Redis, or raise fanout.limits." + name + ".cluster-timeout";
-        overdue.forEach(turn -> turn.owner.refuse(reason, cause));
+        overdue.forEach(waiter -> waiter.refuse.accept(reason, cause));
     }
 
     @Override
     public List<String> outerLimits() {
-        return order.outerLimitsOf(this);
+        return order.clusterLimitsWaitingFor(queues.own);
     }
 
     @Override
     public void nestedElsewhere(List<String> outerLimits) {
-        order.enterElsewhere(outerLimits, this).forEach(Limiter::refuseOrder);
+        order.enterElsewhere(outerLimits, queues.own).forEach(Limiter::refuseOrder);
     }
 
-    private static void refuseOrder(PermitSource turn, String conflict) {
-        turn.owner.refuse(conflict, new FanOutException("Shared limits are nested in opposite orders"));
-    }
-
-    @GuardedBy("this")
-    private void setOwed(PermitSource turn, boolean isOwed) {
-        if (turn.owed != isOwed) {
-            turn.owed = isOwed;
-            owed += isOwed ? 1 : -1;
-        }
+    private static void refuseOrder(Waiter waiter, String conflict) {
+        waiter.refuse.accept(conflict, new FanOutException("Shared limits are nested in opposite orders"));
     }
 
     @Override
@@ -309,5 +332,6 @@ public final class Limiter implements SharedLimit, Supply, PermitStore.Watcher {
 
     void rest() {
         store.rest();
+        stallAlarm.ring();
     }
 }

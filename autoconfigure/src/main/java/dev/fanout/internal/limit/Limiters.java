@@ -1,6 +1,7 @@
 package dev.fanout.internal.limit;
 
 import dev.fanout.SharedLimits;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
@@ -11,19 +12,29 @@ import java.util.function.LongSupplier;
 /** The shared limits of one application, by name. */
 public final class Limiters implements SharedLimits {
 
+    public static final Duration DEFAULT_STALL_TIMEOUT = Duration.ofMinutes(5);
+    public static final Duration MIN_STALL_TIMEOUT = Duration.ofMillis(100);
+
     private final Map<String, Limiter> limiters = new ConcurrentSkipListMap<>();
+    private final ScheduledExecutorService timer;
+    private final LongSupplier clock;
+    private final NestingOrder order;
 
     public Limiters(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer) {
         this(stores, timer, System::nanoTime);
     }
 
     public Limiters(Map<String, ? extends PermitStore> stores, ScheduledExecutorService timer, LongSupplier clock) {
-        NestingOrder order = new NestingOrder(limiters, clock);
-        stores.forEach((name, store) -> {
-            Limiter limiter = new Limiter(name, store, order, timer, clock);
-            store.watch(limiter);
-            limiters.put(name, limiter);
-        });
+        this.timer = timer;
+        this.clock = clock;
+        this.order = new NestingOrder(clock);
+        stores.forEach((name, store) -> add(name, store, DEFAULT_STALL_TIMEOUT));
+    }
+
+    public void add(String name, PermitStore store, Duration stallTimeout) {
+        Limiter limiter = new Limiter(name, store, stallTimeout, order, timer, clock);
+        store.watch(limiter);
+        limiters.put(name, limiter);
     }
 
     @Override

@@ -1,68 +1,69 @@
 package dev.fanout.internal.limit;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.github.bucket4j.Bucket;
-import io.github.bucket4j.TimeMeter;
-import io.github.bucket4j.local.SynchronizationStrategy;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A limit that holds within this JVM. */
 public final class LocalPermitStore implements PermitStore {
 
-    /** A start costs many tokens, so that the bucket can hold a fraction more than one start. */
-    private static final long TOKENS_PER_START = 1_000;
+    /** How late a start may be without delaying the next. With none, every late timer would lower the rate. */
+    private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
 
-    /** How late a start may be without delaying the next. A bucket of exactly one start would lose every delay. */
-    private static final Duration SLACK = Duration.ofMillis(2);
-
-    private final @Nullable Bucket bucket;
-    private final TimeMeter clock;
-    private final ScheduledExecutorService timer;
-    private final Lease lease = this::release;
+    private final @Nullable Rate rate;
+    private final @Nullable Rate weightRate;
+    private final LongSupplier clock;
+    private final Alarm alarm;
+    private final Lease permit = this::release;
 
     private volatile @Nullable Watcher watcher;
     private volatile int concurrency;
-    private volatile boolean reusable;
+
+    /** Whether neither a rate nor a pause applies, so that the clock need not be read. */
+    private volatile boolean untimed;
+
+    private volatile boolean overdrawn;
 
     @GuardedBy("this")
     private int leased;
 
     @GuardedBy("this")
-    private boolean paused;
+    private final NextStart byRate;
+
+    @GuardedBy("this")
+    private final NextStart byWeight;
 
     @GuardedBy("this")
     private long pausedUntil;
 
+    /** The lease whose weight is not known yet. No other is granted meanwhile. */
     @GuardedBy("this")
-    private @Nullable Future<?> alarm;
+    private @Nullable Lease unweighed;
 
     public LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer) {
-        this(concurrency, rate, timer, TimeMeter.SYSTEM_NANOTIME);
+        this(concurrency, rate, null, timer, System::nanoTime);
     }
 
-    LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer, TimeMeter clock) {
+    public LocalPermitStore(
+            int concurrency,
+            @Nullable Rate rate,
+            @Nullable Rate weightRate,
+            ScheduledExecutorService timer,
+            LongSupplier clock) {
         this.concurrency = concurrency;
-        this.bucket = rate == null ? null : bucketFor(rate, clock);
+        this.rate = rate;
+        this.weightRate = weightRate;
         this.clock = clock;
-        this.timer = timer;
-        this.reusable = rate == null;
-    }
-
-    private static Bucket bucketFor(Rate rate, TimeMeter clock) {
-        long tokens = rate.starts() * TOKENS_PER_START;
-        long slack = tokens * SLACK.toMillis() / rate.period().toMillis();
-        return Bucket.builder()
-                .withCustomTimePrecision(clock)
-                .withSynchronizationStrategy(SynchronizationStrategy.NONE)
-                .addLimit(limit -> limit.capacity(TOKENS_PER_START + slack)
-                        .refillGreedy(tokens, rate.period())
-                        .initialTokens(TOKENS_PER_START))
-                .build();
+        this.alarm = new Alarm(timer, clock, this::tellWatcher);
+        long now = clock.getAsLong();
+        this.byRate = new NextStart(now);
+        this.byWeight = new NextStart(now);
+        this.pausedUntil = now;
+        this.untimed = rate == null && weightRate == null;
     }
 
     @Override
@@ -70,16 +71,26 @@ public final class LocalPermitStore implements PermitStore {
         this.watcher = watcher;
     }
 
+    private void tellWatcher() {
+        Objects.requireNonNull(watcher).changed();
+    }
+
     @Override
     public synchronized boolean isReady(boolean borrowing) {
-        if (!borrowing && leased >= concurrency) {
+        if ((!borrowing && leased >= concurrency) || unweighed != null) {
             return false;
         }
-        long wait = Math.max(nanosOfPause(), nanosToNextStart());
-        if (wait > 0 && alarm == null) {
-            alarm = timer.schedule(this::ring, wait, TimeUnit.NANOSECONDS);
+        if (untimed) {
+            return true;
         }
-        return wait <= 0;
+        long now = clock.getAsLong();
+        long wait = Math.max(pausedUntil - now, Math.max(byRate.nanosFrom(now), byWeight.nanosFrom(now)));
+        if (wait > 0) {
+            alarm.ringBy(now + wait);
+            return false;
+        }
+        untimed = rate == null && weightRate == null;
+        return true;
     }
 
     @Override
@@ -87,24 +98,28 @@ public final class LocalPermitStore implements PermitStore {
         if (!isReady(borrowing)) {
             return null;
         }
-        if (bucket != null) {
-            bucket.consumeIgnoringRateLimits(TOKENS_PER_START);
+        if (rate != null) {
+            byRate.advance(clock.getAsLong(), rate.nanosFor(1), SLACK_NANOS);
         }
-        if (borrowing) {
-            return () -> {};
+        if (!borrowing) {
+            leased++;
         }
-        leased++;
-        return lease;
+        Lease lease = borrowing ? () -> {} : permit;
+        if (weightRate == null) {
+            return lease;
+        }
+        unweighed = new WeighedLease(lease, weightRate);
+        return unweighed;
     }
 
     private synchronized void release() {
         leased--;
-        updateReusable();
+        overdrawn = leased > concurrency;
     }
 
     @Override
     public boolean allowsReuse() {
-        return reusable;
+        return untimed && !overdrawn;
     }
 
     @Override
@@ -115,52 +130,55 @@ public final class LocalPermitStore implements PermitStore {
     @Override
     public synchronized void setConcurrency(int concurrency) {
         this.concurrency = concurrency;
-        updateReusable();
+        overdrawn = leased > concurrency;
     }
 
     @Override
     public synchronized void pause(Duration duration) {
         long nanos = Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 2);
         if (nanos > nanosOfPause()) {
-            paused = true;
-            pausedUntil = clock.currentTimeNanos() + nanos;
-            updateReusable();
+            pausedUntil = clock.getAsLong() + nanos;
+            untimed = false;
         }
-    }
-
-    @Override
-    public void rest() {
-        ring();
-    }
-
-    private void ring() {
-        synchronized (this) {
-            if (alarm != null) {
-                alarm.cancel(false);
-                alarm = null;
-            }
-        }
-        Objects.requireNonNull(watcher).changed();
     }
 
     /** Returns what is left of the pause. */
     public synchronized long nanosOfPause() {
-        long left = paused ? pausedUntil - clock.currentTimeNanos() : 0;
-        if (paused && left <= 0) {
-            paused = false;
-            updateReusable();
+        return Math.max(pausedUntil - clock.getAsLong(), 0);
+    }
+
+    @Override
+    public void rest() {
+        alarm.ring();
+    }
+
+    private final class WeighedLease implements Lease {
+
+        private final Lease lease;
+        private final Rate rate;
+
+        WeighedLease(Lease lease, Rate rate) {
+            this.lease = lease;
+            this.rate = rate;
         }
-        return Math.max(left, 0);
-    }
 
-    private long nanosToNextStart() {
-        return bucket == null
-                ? 0
-                : bucket.estimateAbilityToConsume(TOKENS_PER_START).getNanosToWaitForRefill();
-    }
+        @Override
+        public void start(double weight) {
+            synchronized (LocalPermitStore.this) {
+                byWeight.advance(clock.getAsLong(), rate.nanosFor(weight), SLACK_NANOS);
+                unweighed = null;
+            }
+            tellWatcher();
+        }
 
-    @GuardedBy("this")
-    private void updateReusable() {
-        reusable = bucket == null && !paused && leased <= concurrency;
+        @Override
+        public void release() {
+            synchronized (LocalPermitStore.this) {
+                if (unweighed == this) {
+                    unweighed = null;
+                }
+            }
+            lease.release();
+        }
     }
 }

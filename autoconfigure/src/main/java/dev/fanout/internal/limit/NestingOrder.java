@@ -4,43 +4,40 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which limits are being waited for from inside which, among the calls running now. A cycle could deadlock, so the
- * call that would close it is refused. A borrower waits for its lender's permit rather than for the limiter, so the
- * nodes are {@link Supply supplies}. This lock is taken after a limiter's.
+ * Detects limits that are nested in opposite orders. It keeps a graph of the calls running now, with an edge from each
+ * {@link Supply} that a slice holds to each that a call inside it needs. A cycle could deadlock, so the call that would
+ * close one is refused. This lock is taken after a limiter's.
  */
 final class NestingOrder {
 
-    /** The slice with {@code holder} may be waiting for {@code turn}, until either ends. */
-    private record Edge(Permit holder, PermitSource turn, Supply wanted) {
+    /** A permit of an ancestor slice, and where it came from. */
+    record Hold(Supply supply, BooleanSupplier isHeld) {}
 
-        Supply held() {
-            return holder.lender == null ? holder.turn.limiter : holder.lender;
-        }
+    private record Edge(Hold hold, Waiter call, Supply wanted) {
 
         boolean isLive() {
-            return !holder.finished;
-        }
-
-        String inner() {
-            return turn.limiter.name();
+            return hold.isHeld().getAsBoolean();
         }
 
         String outer() {
-            return holder.turn.limiter.name();
+            return hold.supply().limitName;
         }
 
         String conflict() {
-            return "it needs shared limit '" + inner() + "' from inside '" + outer() + "', while another call needs '"
-                    + outer() + "' from inside '" + inner()
+            return "it needs shared limit '" + wanted.limitName + "' from inside '" + outer()
+                    + "', while another call needs '" + outer() + "' from inside '" + wanted.limitName
                     + "'. That can deadlock: nest the two limits in the same order everywhere";
         }
     }
@@ -48,78 +45,93 @@ final class NestingOrder {
     /** Another instance repeats what it waits for several times in this long. */
     private static final long REMEMBER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
-    private final Map<String, Limiter> limiters;
     private final LongSupplier clock;
+
+    @GuardedBy("this")
+    private final Map<String, Supply> clusterLimits = new TreeMap<>();
 
     @GuardedBy("this")
     private final Map<Supply, Map<Supply, Set<Edge>>> byHeldAndWanted = new HashMap<>();
 
     @GuardedBy("this")
-    private final Map<PermitSource, List<Edge>> byTurn = new HashMap<>();
+    private final Map<Waiter, List<Edge>> byCall = new HashMap<>();
 
-    /** When another instance last said that it wants one limiter from inside another, by the outer one. */
+    /** When another instance last reported an edge, by the held and the wanted supply. */
     @GuardedBy("this")
-    private final Map<Supply, Map<Limiter, Long>> heardAt = new HashMap<>();
+    private final Map<Supply, Map<Supply, Long>> reportedAt = new HashMap<>();
 
-    NestingOrder(Map<String, Limiter> limiters, LongSupplier clock) {
-        this.limiters = limiters;
+    NestingOrder(LongSupplier clock) {
         this.clock = clock;
     }
 
+    synchronized void addClusterLimit(Supply limit) {
+        clusterLimits.put(limit.limitName, limit);
+    }
+
     /** Notes that a nested call now gets its permits from {@code wanted}, or returns why it must not. */
-    synchronized @Nullable String enter(PermitSource turn, Supply wanted) {
-        exit(turn);
+    synchronized @Nullable String enter(Waiter call, List<Hold> holds, Supply wanted) {
+        exit(call);
         List<Edge> edges = new ArrayList<>();
-        for (Permit holder = turn.ancestor; holder != null && holder != wanted; holder = holder.outer()) {
-            if (!holder.finished && turn.limiter.isBounded()) {
-                edges.add(new Edge(holder, turn, wanted));
-            }
-        }
-        for (Edge edge : edges) {
-            if (closesCycle(edge, this::wantedHere)) {
+        for (Hold hold : holds) {
+            Edge edge = new Edge(hold, call, wanted);
+            if (edge.isLive() && !hasEdge(hold.supply(), wanted) && closesCycle(edge, this::wantedHere)) {
                 return edge.conflict();
             }
+            edges.add(edge);
         }
         for (Edge edge : edges) {
             byHeldAndWanted
-                    .computeIfAbsent(edge.held(), held -> new HashMap<>())
-                    .computeIfAbsent(wanted, target -> new HashSet<>())
+                    .computeIfAbsent(edge.hold().supply(), held -> new HashMap<>())
+                    .computeIfAbsent(wanted, key -> new LinkedHashSet<>())
                     .add(edge);
         }
-        byTurn.put(turn, edges);
+        byCall.put(call, edges);
         return null;
     }
 
-    List<String> outerLimitsOf(Limiter limiter) {
-        return limiters.values().stream()
-                .filter(outer -> outer.isClustered() && reaches(outer, limiter, this::wantedHere, new HashSet<>()))
-                .map(Limiter::name)
+    synchronized void exit(Waiter call) {
+        for (Edge edge : byCall.getOrDefault(call, List.of())) {
+            byHeldAndWanted.computeIfPresent(edge.hold().supply(), (held, byWanted) -> {
+                byWanted.computeIfPresent(edge.wanted(), (wanted, same) -> {
+                    same.remove(edge);
+                    return same.isEmpty() ? null : same;
+                });
+                return byWanted.isEmpty() ? null : byWanted;
+            });
+        }
+        byCall.remove(call);
+    }
+
+    synchronized List<String> clusterLimitsWaitingFor(Supply limit) {
+        return clusterLimits.values().stream()
+                .filter(outer -> reaches(outer, limit, this::wantedHere, new HashSet<>()))
+                .map(outer -> outer.limitName)
                 .toList();
     }
 
     /**
      * Notes what another instance is waiting for, and returns the calls here to refuse, with the reason. Every instance
-     * on a cycle sees it, so only a step against alphabetical order is refused: each cycle has one.
+     * on a cycle sees it, so only an edge against alphabetical order is refused: each cycle has one.
      */
-    synchronized Map<PermitSource, String> enterElsewhere(List<String> outerLimits, Limiter wanted) {
+    synchronized Map<Waiter, String> enterElsewhere(List<String> outerLimits, Supply wanted) {
         for (String name : outerLimits) {
-            Limiter outer = limiters.get(name);
-            if (outer != null && outer.isClustered()) {
-                heardAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, clock.getAsLong());
+            Supply outer = clusterLimits.get(name);
+            if (outer != null) {
+                reportedAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, clock.getAsLong());
             }
         }
-        Map<PermitSource, String> refusals = new HashMap<>();
-        byTurn.values().stream()
+        Map<Waiter, String> refusals = new HashMap<>();
+        byCall.values().stream()
                 .flatMap(List::stream)
-                .filter(edge ->
-                        edge.isLive() && edge.turn().blocked && edge.inner().compareTo(edge.outer()) < 0)
+                .filter(edge -> edge.isLive() && edge.call().isBlocked())
+                .filter(edge -> edge.wanted().limitName.compareTo(edge.outer()) < 0)
                 .filter(edge -> closesCycle(edge, this::wantedAnywhere))
-                .forEach(edge -> refusals.put(edge.turn(), edge.conflict()));
+                .forEach(edge -> refusals.put(edge.call(), edge.conflict()));
         return refusals;
     }
 
     private static boolean closesCycle(Edge edge, Function<Supply, List<Supply>> wantedFrom) {
-        return reaches(edge.wanted(), edge.held(), wantedFrom, new HashSet<>());
+        return reaches(edge.wanted(), edge.hold().supply(), wantedFrom, new HashSet<>());
     }
 
     private static boolean reaches(
@@ -132,36 +144,29 @@ final class NestingOrder {
         return false;
     }
 
+    /** Drops the edges of ended slices that it meets, so that each is looked at once. */
+    private synchronized boolean hasEdge(Supply held, Supply wanted) {
+        Set<Edge> edges = byHeldAndWanted.getOrDefault(held, Map.of()).getOrDefault(wanted, Set.of());
+        while (!edges.isEmpty() && !edges.iterator().next().isLive()) {
+            edges.remove(edges.iterator().next());
+        }
+        return !edges.isEmpty();
+    }
+
     private synchronized List<Supply> wantedHere(Supply held) {
-        List<Supply> nodes = new ArrayList<>();
-        byHeldAndWanted.getOrDefault(held, Map.of()).forEach((wanted, edges) -> {
-            if (edges.stream().anyMatch(Edge::isLive)) {
-                nodes.add(wanted);
-            }
-        });
-        return nodes;
+        List<Supply> wanted =
+                new ArrayList<>(byHeldAndWanted.getOrDefault(held, Map.of()).keySet());
+        wanted.removeIf(supply -> !hasEdge(held, supply));
+        return wanted;
     }
 
     private synchronized List<Supply> wantedAnywhere(Supply held) {
-        List<Supply> nodes = wantedHere(held);
-        heardAt.getOrDefault(held, Map.of()).forEach((wanted, time) -> {
+        List<Supply> wanted = wantedHere(held);
+        reportedAt.getOrDefault(held, Map.of()).forEach((supply, time) -> {
             if (clock.getAsLong() - time < REMEMBER_NANOS) {
-                nodes.add(wanted);
+                wanted.add(supply);
             }
         });
-        return nodes;
-    }
-
-    synchronized void exit(PermitSource turn) {
-        for (Edge edge : byTurn.getOrDefault(turn, List.of())) {
-            byHeldAndWanted.computeIfPresent(edge.held(), (held, byWanted) -> {
-                byWanted.computeIfPresent(edge.wanted(), (wanted, same) -> {
-                    same.remove(edge);
-                    return same.isEmpty() ? null : same;
-                });
-                return byWanted.isEmpty() ? null : byWanted;
-            });
-        }
-        byTurn.remove(turn);
+        return wanted;
     }
 }

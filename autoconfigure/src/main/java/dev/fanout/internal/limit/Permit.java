@@ -7,24 +7,28 @@ import org.jspecify.annotations.Nullable;
  * A slice's place under a shared limit. It can be lent to one nested slice at a time, and goes back to the store only
  * when its own slice and that borrower have both ended.
  */
-public final class Permit implements Supply {
+public final class Permit {
 
-    final PermitSource turn;
+    final PermitSource call;
     final PermitStore.Lease lease;
 
-    /** The ancestor's permit that this one stands on, if it is borrowed. */
+    /** Where it came from. */
+    final Supply supply;
+
+    /** The ancestor's permit, if this one is borrowed. */
     final @Nullable Permit lender;
 
     // Written under the limiter's lock.
-    volatile boolean finished;
-    boolean lent;
+    volatile boolean released;
+    volatile @Nullable Supply loan;
 
     /** Written and read by the slice's own thread. */
     private boolean inherited;
 
-    Permit(PermitSource turn, PermitStore.Lease lease, @Nullable Permit lender) {
-        this.turn = turn;
+    Permit(PermitSource call, PermitStore.Lease lease, Supply supply, @Nullable Permit lender) {
+        this.call = call;
         this.lease = lease;
+        this.supply = supply;
         this.lender = lender;
     }
 
@@ -36,7 +40,7 @@ public final class Permit implements Supply {
 
     /** Whether the next slice of the same call may take this permit over without going through the queue. */
     public boolean isReusable() {
-        return !inherited && lender == null && turn.limiter.allowsReuse(turn);
+        return !inherited && lender == null && call.limiter.allowsReuse(call);
     }
 
     /** Says that a slice of this weight starts under the permit now. Unless it is released first, this follows at once. */
@@ -62,12 +66,31 @@ public final class Permit implements Supply {
     }
 
     public void release() {
-        turn.limiter.release(this);
+        call.limiter.release(this);
     }
 
     /** Returns the permit of the nearest ancestor slice that has one. */
     @Nullable
     Permit outer() {
-        return turn.ancestor;
+        return call.ancestor;
+    }
+
+    boolean isHeld() {
+        return !released;
+    }
+
+    boolean isLent() {
+        Supply opened = loan;
+        return opened != null && opened.lent;
+    }
+
+    /** Returns the supply that nested calls borrow this permit from. Most permits never need one. */
+    Supply openLoan() {
+        Supply opened = loan;
+        if (opened == null) {
+            opened = new Supply(supply.limitName);
+            loan = opened;
+        }
+        return opened;
     }
 }

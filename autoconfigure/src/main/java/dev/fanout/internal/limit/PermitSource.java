@@ -2,7 +2,7 @@ package dev.fanout.internal.limit;
 
 import org.jspecify.annotations.Nullable;
 
-/** One call's dealings with a {@link Limiter}: its place in the queue, and the ancestors that it may borrow from. */
+/** Where one call gets its permits: from a {@link Limiter}, or by borrowing that of an ancestor slice. */
 public final class PermitSource {
 
     /** The call. Never invoked under a lock. */
@@ -16,20 +16,12 @@ public final class PermitSource {
 
     final Limiter limiter;
     final @Nullable Permit ancestor;
-    final Owner owner;
-
-    // Written under the limiter's lock.
-    volatile boolean blocked;
-    volatile @Nullable Supply queuedFor;
-    boolean owed;
-    boolean left;
-    long waitingSince;
-    long invitedAt;
+    final Waiter waiter;
 
     PermitSource(Limiter limiter, @Nullable Permit ancestor, Owner owner) {
         this.limiter = limiter;
         this.ancestor = ancestor;
-        this.owner = owner;
+        this.waiter = new Waiter(owner::wake, owner::refuse);
     }
 
     /** Returns a permit, or null after queueing the call for a wake-up. */
@@ -39,12 +31,12 @@ public final class PermitSource {
 
     /** Returns a permit for a hedge if one is free and no call waits for it. It never queues the call. */
     public @Nullable Permit tryAcquireSpare() {
-        return null;
+        return limiter.tryAcquireSpare(this);
     }
 
     /** Whether trying is pointless until the next wake-up. */
     public boolean isBlocked() {
-        return blocked;
+        return waiter.isBlocked();
     }
 
     /** Called once, when the call ends. Permits that it still holds stay valid. */

@@ -4,11 +4,11 @@ import java.time.Duration;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A number of slice starts per second, minute or hour. */
+/** A number of slice starts, or of units of their weight, per second, minute or hour. */
 public record Rate(long starts, Duration period) {
 
-    private static final Pattern FORM = Pattern.compile("\\s*(\\d{1,7})\\s*/\\s*([smh])\\s*");
-    private static final long MAX_STARTS = 1_000_000;
+    private static final Pattern FORM = Pattern.compile("\\s*(\\d{1,13})\\s*/\\s*([smh])\\s*");
+    private static final long MAX_STARTS = 1_000_000_000_000L;
 
     public static final String FORMS =
             "a whole number from 1 to " + MAX_STARTS + " and a unit, such as 100/s, 600/m or 5000/h";
@@ -26,5 +26,10 @@ public record Rate(long starts, Duration period) {
                     case "m" -> Duration.ofMinutes(1);
                     default -> Duration.ofHours(1);
                 });
+    }
+
+    /** Returns the time that this rate takes for so many. */
+    double nanosFor(double amount) {
+        return amount * period.toNanos() / starts;
     }
 }

@@ -1,10 +1,8 @@
 package dev.fanout.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.fanout.internal.limit.SteppedLimits.Client;
-import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,7 +21,7 @@ class LocalPermitStoreTests {
 
     private final Random random = new Random(5);
     private final SteppedLimits limits = new SteppedLimits();
-    private final SteppedTimer timer = limits.timer;
+    private final VirtualTime timer = limits.timer;
 
     @ParameterizedTest
     @ValueSource(strings = {"100/s", "7/s", "300/s", "600/m", "5000/h"})
@@ -57,8 +55,9 @@ class LocalPermitStoreTests {
 
         Client nested = limits.call("nested", limiter, outer).waits().waits();
 
-        assertThat(timer.pending()).containsExactly(Duration.ofMillis(100));
-        timer.ringNext(0);
+        timer.advance(Duration.ofMillis(100).minus(MOMENT));
+        assertThat(limits.woken()).isEmpty();
+        timer.advance(MOMENT);
         assertThat(limits.woken()).containsExactly("nested");
         nested.acquires();
     }
@@ -69,7 +68,6 @@ class LocalPermitStoreTests {
         Limiter limiter = limits.limiter(store);
         Client call = limits.call("call", limiter);
         Permit running = call.acquires();
-        assertThat(timer.pending()).isEmpty();
 
         limiter.pause(Duration.ofSeconds(2));
         limiter.pause(Duration.ofSeconds(1));
@@ -116,36 +114,74 @@ class LocalPermitStoreTests {
     void restingDropsTheAlarmThatNobodyWaitsFor() {
         Limiters limiters = limits.limiters(Map.of("db", limits.store(1)));
         limiters.get("db").pause(Duration.ofHours(1));
-        limits.call("call", limiters.get("db")).waits().turn.leave();
-        assertThat(timer.pending()).hasSize(1);
+        limits.call("call", limiters.get("db")).waits().permits.leave();
+        assertThat(timer.isIdle()).isFalse();
 
         limiters.rest();
 
-        assertThat(timer.pending()).isEmpty();
+        assertThat(timer.isIdle()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {600, 1_000_000, 600_000_000_000L})
+    void aHeavySliceStartsAtOnceAndDelaysTheNextByItsWeight(long perMinute) {
+        Client call = limits.call("call", weighed(null, perMinute + "/m"));
+        Permit heavy = call.acquires();
+        call.waits();
+
+        heavy.start(perMinute * 2.5);
+
+        assertThat(heavy.isReusable()).isFalse();
+        timer.advance(Duration.ofSeconds(150).minus(MOMENT));
+        assertThat(limits.woken()).isEmpty();
+        timer.advance(MOMENT);
+        assertThat(limits.woken()).containsExactly("call");
     }
 
     @Test
-    void aRateIsFromOneToAMillionStarts() {
-        assertThat(Rate.parse(" 1 / h ")).isEqualTo(new Rate(1, Duration.ofHours(1)));
-        assertThat(Rate.parse("1000000/m")).isEqualTo(new Rate(1_000_000, Duration.ofMinutes(1)));
-        for (String text : List.of("0/s", "1000001/s", "5/d", "fast")) {
-            assertThatIllegalArgumentException()
-                    .isThrownBy(() -> Rate.parse(text))
-                    .withMessageContaining(text);
-        }
+    void aPermitThatIsUnusedOrWeighsNothingDelaysNoOther() {
+        Client call = limits.call("call", weighed(null, "1/h"));
+
+        call.acquires().release();
+        Permit weightless = call.acquires();
+        call.waits();
+        weightless.start(0);
+
+        assertThat(limits.woken()).containsExactly("call");
+        call.acquires();
+        weightless.release();
+        call.waits();
+    }
+
+    @Test
+    void aRateAndAWeightRateBothHold() {
+        Client call = limits.call("call", weighed(Rate.parse("1/s"), "10/s"));
+
+        call.acquires().start(0.5);
+        timer.advance(Duration.ofMillis(999));
+        call.waits();
+        timer.advance(Duration.ofMillis(1));
+        call.acquires().start(Double.POSITIVE_INFINITY);
+        timer.advance(Duration.ofHours(1));
+        call.waits();
+    }
+
+    private Limiter weighed(Rate rate, String weightRate) {
+        return limits.limiter(
+                new LocalPermitStore(PermitStore.UNBOUNDED, rate, Rate.parse(weightRate), timer, timer::now));
     }
 
     /** Returns the times of 10,000 starts, counted from the first. */
     private List<Long> run(String rate, LongSupplier lateness) {
         PermitStore store = limits.store(PermitStore.UNBOUNDED, rate);
         limits.limiter(store);
-        long began = timer.currentTimeNanos();
+        long began = timer.now();
         List<Long> starts = new ArrayList<>();
         while (starts.size() < 10_000) {
             if (store.tryAcquire(false) == null) {
                 timer.ringNext(lateness.getAsLong());
             } else {
-                starts.add(timer.currentTimeNanos() - began);
+                starts.add(timer.now() - began);
             }
         }
         return starts;

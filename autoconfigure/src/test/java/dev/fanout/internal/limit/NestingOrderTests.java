@@ -42,10 +42,10 @@ class NestingOrderTests {
         Client second = limits.call("second", limiters.get("b"), outer);
         limits.call("third", limiters.get("c"), outer);
 
-        first.turn.leave();
+        first.permits.leave();
         assertThatThrownBy(() -> nest("b", "a")).isInstanceOf(FanOutException.class);
-        second.turn.leave();
-        nest("b", "a").turn.leave();
+        second.permits.leave();
+        nest("b", "a").permits.leave();
 
         assertThatThrownBy(() -> nest("c", "a")).isInstanceOf(FanOutException.class);
         outer.release();
@@ -91,7 +91,7 @@ class NestingOrderTests {
         Client call = limits.call("call", limiters.get("b"), middle);
         limiters.get("b").setConcurrency(PermitStore.UNBOUNDED);
 
-        call.waits().turn.leave();
+        call.waits().permits.leave();
 
         assertThat(limiters.get("b").outerLimits()).isEmpty();
     }

@@ -2,7 +2,6 @@ package dev.fanout.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.fanout.testing.SteppedTimer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,21 +10,21 @@ import java.util.function.BooleanSupplier;
 /** Real limiters on a clock that the test moves, with calls that do only what the test tells them to. */
 final class SteppedLimits {
 
-    final SteppedTimer timer = new SteppedTimer();
+    final VirtualTime timer = new VirtualTime();
 
     /** The names of the calls that were woken, in order. */
     private final List<String> woken = new ArrayList<>();
 
     LocalPermitStore store(int concurrency) {
-        return new LocalPermitStore(concurrency, null, timer, timer);
+        return new LocalPermitStore(concurrency, null, null, timer, timer::now);
     }
 
     LocalPermitStore store(int concurrency, String rate) {
-        return new LocalPermitStore(concurrency, Rate.parse(rate), timer, timer);
+        return new LocalPermitStore(concurrency, Rate.parse(rate), null, timer, timer::now);
     }
 
     Limiters limiters(Map<String, ? extends PermitStore> stores) {
-        return new Limiters(stores, timer, timer::currentTimeNanos);
+        return new Limiters(stores, timer, timer::now);
     }
 
     Limiter limiter(PermitStore store) {
@@ -49,7 +48,7 @@ final class SteppedLimits {
 
     final class Client implements PermitSource.Owner {
 
-        final PermitSource turn;
+        final PermitSource permits;
         final List<String> refusals = new ArrayList<>();
         BooleanSupplier onWake = () -> true;
         Throwable cause;
@@ -58,19 +57,19 @@ final class SteppedLimits {
 
         private Client(String name, Limiter limiter, Permit ancestor) {
             this.name = name;
-            this.turn = limiter.join(ancestor, this);
+            this.permits = limiter.join(ancestor, this);
         }
 
         Permit acquires() {
-            Permit permit = turn.tryAcquire();
+            Permit permit = permits.tryAcquire();
             assertThat(permit).as("the permit of %s", name).isNotNull();
-            assertThat(turn.isBlocked()).isFalse();
+            assertThat(permits.isBlocked()).isFalse();
             return permit;
         }
 
         Client waits() {
-            assertThat(turn.tryAcquire()).as("the permit of %s", name).isNull();
-            assertThat(turn.isBlocked()).isTrue();
+            assertThat(permits.tryAcquire()).as("the permit of %s", name).isNull();
+            assertThat(permits.isBlocked()).isTrue();
             return this;
         }
 

@@ -1,24 +1,22 @@
 package dev.fanout.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.fanout.internal.limit.SteppedLimits.Client;
-import dev.fanout.testing.SteppedTimer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Who gets a limit's next permit, and who is woken for it, one step at a time. */
-class GateTests {
+class LimiterTests {
 
     private static final Duration INVITATION = Duration.ofMillis(5);
     private static final Duration MOMENT = Duration.ofNanos(1);
 
     private final SteppedLimits limits = new SteppedLimits();
-    private final SteppedTimer timer = limits.timer;
+    private final VirtualTime timer = limits.timer;
     private final LocalPermitStore store = limits.store(1);
     private final Limiter limiter = limits.limiter(store);
     private final Client holder = limits.call("holder", limiter);
@@ -100,10 +98,10 @@ class GateTests {
         limits.call("next", limiter).waits();
         held.release();
 
-        gone.turn.leave();
+        gone.permits.leave();
 
         assertThat(limits.woken()).containsExactly("gone", "next");
-        assertThat(gone.turn.tryAcquire()).isNull();
+        assertThat(gone.permits.tryAcquire()).isNull();
         assertThat(limiter.waiting()).isOne();
     }
 
@@ -124,22 +122,6 @@ class GateTests {
     }
 
     @Test
-    void eachInvitationGetsItsFullTimeFromOneTimerTask() {
-        Client first = limits.call("first", limiter).waits();
-        limits.call("second", limiter).waits();
-        held.release();
-        timer.advance(MOMENT);
-        first.acquires().release();
-        assertThat(timer.pending()).hasSize(1);
-
-        timer.advance(INVITATION.minus(MOMENT));
-        assertThat(limiter.waiting()).isOne();
-        timer.advance(INVITATION);
-        assertThat(limiter.waiting()).isZero();
-        assertThat(timer.pending()).isEmpty();
-    }
-
-    @Test
     void aCallThatWasNeverInvitedDoesNotLoseItsPlace() {
         Client first = limits.call("first", limiter).waits();
         limits.call("second", limiter).waits();
@@ -149,7 +131,6 @@ class GateTests {
         timer.advance(INVITATION);
 
         assertThat(limiter.waiting()).isOne();
-        assertThat(timer.pending()).isEmpty();
     }
 
     @Test
@@ -162,7 +143,7 @@ class GateTests {
 
         comes.acquires();
         assertThat(limiter.hasWaiters()).isTrue();
-        leaves.turn.leave();
+        leaves.permits.leave();
         assertThat(limiter.hasWaiters()).isFalse();
     }
 
@@ -173,7 +154,7 @@ class GateTests {
         assertThat(held.isReusable()).isTrue();
         limits.call("other", limiter).waits();
         assertThat(held.isReusable()).isFalse();
-        holder.turn.leave();
+        holder.permits.leave();
         assertThat(held.isReusable()).isFalse();
     }
 
@@ -233,18 +214,6 @@ class GateTests {
     }
 
     @Test
-    void aLimitThatLosesItsConcurrencyLendsNothingAnyMore() {
-        limits.call("borrower", limiter, held).acquires();
-        Client woken = limits.call("woken", limiter, held).waits();
-
-        limiter.setConcurrency(PermitStore.UNBOUNDED);
-
-        assertThat(limits.woken()).containsExactly("woken");
-        woken.acquires();
-        assertThat(limiter.inFlight()).isEqualTo(2);
-    }
-
-    @Test
     void aCallThatComesToWaitForSomethingElseLeavesItsOldQueue() {
         limits.call("borrower", limiter, held).acquires();
         Client nested = limits.call("nested", limiter, held).waits();
@@ -252,27 +221,80 @@ class GateTests {
         store.setConcurrency(PermitStore.UNBOUNDED);
 
         nested.waits();
-        nested.turn.leave();
+        nested.permits.leave();
 
         assertThat(limiter.waiting()).isZero();
         assertThat(limits.woken()).isEmpty();
     }
 
+    /** If all were woken for each start that the rate allows, the work would grow with the square of their number. */
     @Test
-    void afterAPauseTheCallsOfAllQueuesAreWokenLongestWaitingFirst() {
-        limiter.setConcurrency(9);
-        List<String> names = List.of("a", "b", "c", "d", "e", "f", "g");
-        List<Permit> lenders = names.stream().map(name -> holder.acquires()).toList();
-        limiter.pause(Duration.ofSeconds(1));
-        for (int i = 0; i < names.size(); i++) {
-            limits.call(names.get(i), limiter, lenders.get(i)).waits();
-            timer.advance(MOMENT);
+    void thousandsOfBorrowersUnderARateAreWokenOneForEachStart() {
+        Limiter rated = limits.limiter(limits.store(4_000, "100/s"));
+        Client outer = limits.call("outer", rated);
+        List<Permit> lenders = Stream.generate(() -> {
+                    timer.advance(Duration.ofMillis(10));
+                    return outer.acquires();
+                })
+                .limit(4_000)
+                .toList();
+        List<Client> borrowers = lenders.stream()
+                .map(lender -> limits.call("nested", rated, lender).waits())
+                .toList();
+
+        for (Client borrower : borrowers) {
+            while (borrower.permits.isBlocked()) {
+                timer.ringNext(0);
+            }
+            assertThat(limits.woken()).hasSize(1);
+            borrower.acquires().release();
         }
-        assertThat(limits.woken()).isEmpty();
+    }
 
-        timer.ringNext(0);
+    @Test
+    void aSparePermitIsGivenOnlyIfNoCallWaitsAndAskingTakesNoPlace() {
+        assertThat(holder.permits.tryAcquireSpare()).isNull();
+        assertThat(limiter.waiting()).isZero();
+        Client other = limits.call("other", limiter).waits();
+        limiter.setConcurrency(3);
+        assertThat(holder.permits.tryAcquireSpare()).isNull();
 
-        assertThat(limits.woken()).isEqualTo(names);
+        other.acquires();
+
+        assertThat(holder.permits.tryAcquireSpare()).isNotNull();
+        assertThat(limiter.inFlight()).isEqualTo(3);
+    }
+
+    @Test
+    void aStallFailsOnlyTheCallsThatHoldNoPermitAndHaveWaitedThroughIt() {
+        holder.waits();
+        limits.call("borrower", limiter, held).acquires();
+        Client nested = limits.call("nested", limiter, held).waits();
+        Client early = limits.call("early", limiter).waits();
+        timer.advance(Duration.ofSeconds(299));
+        Client late = limits.call("late", limiter).waits();
+        assertThat(early.refusals).isEmpty();
+
+        timer.advance(Duration.ofSeconds(1));
+
+        assertThat(early.refusals).singleElement().asString().contains("fanout.limits.db.stall-timeout");
+        assertThat(List.of(holder, nested, late)).allMatch(call -> call.refusals.isEmpty());
+    }
+
+    @Test
+    void neitherNestedSlicesThatEndNorAPauseAreAStall() {
+        Client nested = limits.call("nested", limiter, held);
+        Client waiting = limits.call("waiting", limiter).waits();
+        for (int i = 0; i < 3; i++) {
+            timer.advance(Duration.ofMinutes(4));
+            nested.acquires().release();
+        }
+        limiter.pause(Duration.ofHours(1));
+        held.release();
+
+        timer.advance(Duration.ofMinutes(59));
+
+        assertThat(waiting.refusals).isEmpty();
     }
 
     @Test
@@ -288,24 +310,5 @@ class GateTests {
         assertThat(early.refusals).singleElement().asString().contains("2000 ms", "fanout.limits.db.cluster-timeout");
         assertThat(early.cause).isSameAs(cause);
         assertThat(late.refusals).isEmpty();
-    }
-
-    @Test
-    void theLeastConcurrencyIsOne() {
-        limiter.setConcurrency(1);
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> limiter.setConcurrency(0))
-                .withMessageContaining("'db' must be at least 1, but was 0");
-    }
-
-    @Test
-    void anUnknownNameIsRefusedWithTheKnownOnes() {
-        Limiters limiters = limits.limiters(Map.of("b", limits.store(1), "a", limits.store(1)));
-
-        assertThat(limiters.names()).containsExactly("a", "b");
-        assertThatIllegalArgumentException().isThrownBy(() -> limiters.get("c")).withMessageEndingWith("are [a, b]");
-        assertThatIllegalArgumentException()
-                .isThrownBy(() -> limits.limiters(Map.of()).get("c"))
-                .withMessageEndingWith("none is defined");
     }
 }

@@ -6,7 +6,6 @@ import static dev.fanout.testing.Interleavings.exploreRacesOf;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.testing.Interleavings.Race;
-import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,13 +17,13 @@ import org.junit.jupiter.api.Timeout;
 
 /** The timer never fires here, so no hand-over can lean on the expiry of an invitation. */
 @Timeout(600)
-class GateInterleavingTests {
+class LimiterInterleavingTests {
 
     private static final int INTERLEAVINGS = 100;
 
     @Test
     void everyPermitIsHandedOver() {
-        exploreRacesOf(GateInterleavingTests.class, INTERLEAVINGS);
+        exploreRacesOf(LimiterInterleavingTests.class, INTERLEAVINGS);
     }
 
     static Race aReleaseReachesACallThatIsJustQueueing() {
@@ -36,7 +35,7 @@ class GateInterleavingTests {
     static Race aCallThatLeavesPassesItsInvitationOn() {
         Limit limit = new Limit();
         Limiter limiter = limit.limiter(1);
-        Permit held = limit.call(limiter, null).turn.tryAcquire();
+        Permit held = limit.call(limiter, null).permits.tryAcquire();
         return limit.race(
                 held::release, limit.call(limiter, null)::runSliceIfFree, limit.call(limiter, null)::runSlice);
     }
@@ -44,7 +43,7 @@ class GateInterleavingTests {
     static Race aRaisedConcurrencyWakesAWaitingCall() {
         Limit limit = new Limit();
         Limiter limiter = limit.limiter(1);
-        Permit held = limit.call(limiter, null).turn.tryAcquire();
+        Permit held = limit.call(limiter, null).permits.tryAcquire();
         Limit.Client waiter = limit.call(limiter, null);
         return limit.race(() -> limiter.setConcurrency(2), () -> {
             waiter.runSlice();
@@ -55,7 +54,7 @@ class GateInterleavingTests {
     static Race aLoweredConcurrencyHoldsOnceThePermitsAreBack() {
         Limit limit = new Limit();
         Limiter limiter = limit.limiter(2);
-        Permit held = limit.call(limiter, null).turn.tryAcquire();
+        Permit held = limit.call(limiter, null).permits.tryAcquire();
         Limit.Client second = limit.call(limiter, null);
         return limit.race(limit.call(limiter, null)::runSlice, () -> {
             limiter.setConcurrency(1);
@@ -67,7 +66,7 @@ class GateInterleavingTests {
     static Race borrowersTakeTurnsAndOutliveTheirLender() {
         Limit limit = new Limit();
         Limiter limiter = limit.limiter(1);
-        Permit lender = limit.call(limiter, null).turn.tryAcquire().inherit();
+        Permit lender = limit.call(limiter, null).permits.tryAcquire().inherit();
         return limit.race(
                 limit.call(limiter, lender)::runSlice, limit.call(limiter, lender)::runSlice, lender::release);
     }
@@ -82,8 +81,8 @@ class GateInterleavingTests {
             Limiter there = limit.limiter(store);
             return Race.of(
                     () -> check(here.inFlight() + there.inFlight() <= 1, "the limit was exceeded"),
-                    limit.call(here, null).turn::tryAcquire,
-                    limit.call(there, null).turn::tryAcquire);
+                    limit.call(here, null).permits::tryAcquire,
+                    limit.call(there, null).permits::tryAcquire);
         };
         assertThatThrownBy(() -> explore(Map.of("planted", planted), INTERLEAVINGS))
                 .isInstanceOf(AssertionError.class)
@@ -93,7 +92,7 @@ class GateInterleavingTests {
     /** Expects its clients' slices to run one at a time. */
     private static final class Limit {
 
-        private final SteppedTimer timer = new SteppedTimer();
+        private final VirtualTime timer = new VirtualTime();
         private final List<Limiter> limiters = new ArrayList<>();
         private final AtomicInteger running = new AtomicInteger();
         private volatile boolean exceeded;
@@ -121,7 +120,7 @@ class GateInterleavingTests {
             for (Limiter limiter : limiters) {
                 check(limiter.inFlight() == 0, "a permit is still out");
                 check(!limiter.hasWaiters(), "a call is still queued");
-                Permit next = call(limiter, null).turn.tryAcquire();
+                Permit next = call(limiter, null).permits.tryAcquire();
                 check(next != null, "the store did not get its permit back");
                 next.release();
             }
@@ -130,27 +129,27 @@ class GateInterleavingTests {
         /** Tries again only when it is woken, so a lost wake-up is a hang. */
         final class Client implements PermitSource.Owner {
 
-            final PermitSource turn;
+            final PermitSource permits;
             private boolean woken;
 
             Client(Limiter limiter, Permit ancestor) {
-                turn = limiter.join(ancestor, this);
+                permits = limiter.join(ancestor, this);
             }
 
             void runSlice() {
                 while (!tryToRun()) {
                     awaitWakeUp();
                 }
-                turn.leave();
+                permits.leave();
             }
 
             void runSliceIfFree() {
                 tryToRun();
-                turn.leave();
+                permits.leave();
             }
 
             private boolean tryToRun() {
-                Permit permit = turn.tryAcquire();
+                Permit permit = permits.tryAcquire();
                 if (permit == null) {
                     return false;
                 }

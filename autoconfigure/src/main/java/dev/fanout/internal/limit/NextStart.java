@@ -1,0 +1,23 @@
+package dev.fanout.internal.limit;
+
+/** The earliest time at which a slice may start, which each start moves on. It is not thread-safe. */
+final class NextStart {
+
+    /** Keeps the differences of times from overflowing. */
+    private static final long MAX_NANOS = Long.MAX_VALUE / 4;
+
+    private long time;
+
+    NextStart(long now) {
+        this.time = now;
+    }
+
+    long nanosFrom(long now) {
+        return time - now;
+    }
+
+    /** Charges a start. One that is late by up to {@code slack} does not delay the next, and no more is saved up. */
+    void advance(long now, double nanos, long slack) {
+        time = now + Math.max(time - now, -slack) + Math.min((long) Math.ceil(nanos), MAX_NANOS);
+    }
+}

@@ -1,0 +1,40 @@
+package dev.fanout.internal.limit;
+
+import java.util.function.BiConsumer;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** One call's place in the {@link WaitQueues}. Written under the limiter's lock. */
+final class Waiter {
+
+    enum State {
+        /** In no queue. */
+        IDLE,
+        /** In a queue, with no reason to try again until it is woken. */
+        BLOCKED,
+        /** First in its queue, and woken to take a permit. */
+        INVITED,
+        /** Did not come in time and has lost its place, but may pass the queue once. */
+        LATE,
+        /** Has ended. */
+        LEFT
+    }
+
+    final BooleanSupplier wake;
+    final BiConsumer<String, Throwable> refuse;
+
+    volatile State state = State.IDLE;
+    volatile @Nullable Supply queuedFor;
+    long queuedAt;
+    long invitedAt;
+    int permitsHeld;
+
+    Waiter(BooleanSupplier wake, BiConsumer<String, Throwable> refuse) {
+        this.wake = wake;
+        this.refuse = refuse;
+    }
+
+    boolean isBlocked() {
+        return state == State.BLOCKED;
+    }
+}
