@@ -8,7 +8,7 @@ import java.lang.annotation.Target;
 
 /**
  * Calls the method once per slice of its collection argument, all at once up to {@code fanout.executor.max-threads},
- * and joins the results in input order.
+ * and combines the results in input order.
  */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
@@ -21,6 +21,18 @@ public @interface Parallel {
     /** {@link #batchSize()} as text, for a {@code ${placeholder}}. */
     String batchSizeString() default "";
 
+    /**
+     * A SpEL expression on {@code #item} that gives its weight, a number of at least 0, such as {@code #item.tokens()}.
+     * It counts towards {@link #batchWeight()} and the shared limit's {@code weight-rate}.
+     */
+    String weight() default "";
+
+    /**
+     * The most {@link #weight()} in one slice, or 0 for no limit. A heavier item goes alone. With the default
+     * {@link #batchSize()}, only the weight ends a slice.
+     */
+    long batchWeight() default 0;
+
     /** What a failed slice does to the rest of the call. */
     FailurePolicy onFailure() default FailurePolicy.STOP;
 
@@ -30,7 +42,7 @@ public @interface Parallel {
     /** The longest that one slice may run, such as {@code 500ms}. Empty means no limit. */
     String sliceTimeout() default "";
 
-    /** Joins the slices' results: a bean's type, or a class with a no-argument constructor. */
+    /** Combines the slices' results: a bean's type, or a class with a no-argument constructor. */
     @SuppressWarnings("rawtypes")
     Class<? extends Merger> merger() default Merger.class;
 
@@ -39,6 +51,15 @@ public @interface Parallel {
 
     /** The name of a limit under {@code fanout.limits} that every slice counts towards. */
     String sharedLimit() default "";
+
+    /** How often a slice that the service refuses as overloaded takes a new turn at the {@link #sharedLimit()}. */
+    int overloadRetries() default 0;
+
+    /**
+     * How many more times a slow slice may run at once, in slots that the call has no other use for. The first success
+     * wins, so the method must be safe to repeat.
+     */
+    int hedges() default 0;
 
     /** A SpEL expression on {@code #item}. Slices with equal keys start in input order, {@link #perKey()} at a time. */
     String key() default "";

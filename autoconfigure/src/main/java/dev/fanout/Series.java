@@ -7,7 +7,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Calls the method once per slice of its collection argument, one slice at a time, and joins the results in input
+ * Calls the method once per slice of its collection argument, one slice at a time, and combines the results in input
  * order. A blocking method runs on the caller's thread unless it has a timeout to keep.
  */
 @Documented
@@ -21,6 +21,18 @@ public @interface Series {
     /** {@link #batchSize()} as text, for a {@code ${placeholder}}. */
     String batchSizeString() default "";
 
+    /**
+     * A SpEL expression on {@code #item} that gives its weight, a number of at least 0, such as {@code #item.tokens()}.
+     * It counts towards {@link #batchWeight()} and the shared limit's {@code weight-rate}.
+     */
+    String weight() default "";
+
+    /**
+     * The most {@link #weight()} in one slice, or 0 for no limit. A heavier item goes alone. With the default
+     * {@link #batchSize()}, only the weight ends a slice.
+     */
+    long batchWeight() default 0;
+
     /** What a failed slice does to the rest of the call. */
     FailurePolicy onFailure() default FailurePolicy.STOP;
 
@@ -30,7 +42,7 @@ public @interface Series {
     /** The longest that one slice may run, such as {@code 500ms}. Empty means no limit. */
     String sliceTimeout() default "";
 
-    /** Joins the slices' results: a bean's type, or a class with a no-argument constructor. */
+    /** Combines the slices' results: a bean's type, or a class with a no-argument constructor. */
     @SuppressWarnings("rawtypes")
     Class<? extends Merger> merger() default Merger.class;
 
@@ -39,4 +51,7 @@ public @interface Series {
 
     /** The name of a limit under {@code fanout.limits} that every slice counts towards. */
     String sharedLimit() default "";
+
+    /** How often a slice that the service refuses as overloaded takes a new turn at the {@link #sharedLimit()}. */
+    int overloadRetries() default 0;
 }

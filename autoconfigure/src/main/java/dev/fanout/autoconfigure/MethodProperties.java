@@ -8,6 +8,7 @@ import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.internal.aop.PointcutRule;
 import dev.fanout.internal.job.Mode;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -20,20 +21,27 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param mode Annotation to act as. Defaults to limited where a limit is given, and otherwise to series.
  * @param limit Most slices in flight in one call.
  * @param batchSize Most items in one slice.
+ * @param weight SpEL expression on #item that gives its weight, for batch-weight and a limit's weight-rate.
+ * @param batchWeight Most weight in one slice, or 0 for no limit.
  * @param onFailure What a failed slice does to the rest of the call.
  * @param timeout Longest that the whole call may take, waiting included.
  * @param sliceTimeout Longest that one slice may run.
- * @param merger Merger that joins the results: the type of a bean, or a class with a no-argument constructor.
+ * @param merger Merger that combines the results: the type of a bean, or a class with a no-argument constructor.
  * @param transaction Whether the slices stay in a transaction or leave it to run side by side.
  * @param sharedLimit Name of a limit under fanout.limits that every slice counts towards.
  * @param key SpEL expression on #item. Slices with equal keys start in input order.
  * @param perKey Most slices in flight for one key.
+ * @param overloadRetries How often a slice is tried again after the service refuses it as overloaded.
+ * @param hedges How many more times a slow slice may run at once.
+ * @param items Position, from 0, of the parameter to split. Several are cut in step.
  */
 public record MethodProperties(
         @Nullable String pointcut,
         @Nullable Mode mode,
         @Nullable Integer limit,
         @DefaultValue("1") int batchSize,
+        @Nullable String weight,
+        @DefaultValue("0") long batchWeight,
         @DefaultValue("stop") FailurePolicy onFailure,
         @Nullable Duration timeout,
         @Nullable Duration sliceTimeout,
@@ -41,7 +49,10 @@ public record MethodProperties(
         @DefaultValue("join") TransactionPolicy transaction,
         @Nullable String sharedLimit,
         @Nullable String key,
-        @DefaultValue("1") int perKey) {
+        @DefaultValue("1") int perKey,
+        @DefaultValue("0") int overloadRetries,
+        @DefaultValue("0") int hedges,
+        @Nullable List<Integer> items) {
 
     PointcutRule toRule(String name) {
         String property = "fanout.methods." + name;
@@ -58,11 +69,8 @@ public record MethodProperties(
                             + (limit == null ? "no" : "a") + " limit.",
                     "give a limit with the mode limited, and with no other.");
         }
-        if (key != null && key.isBlank()) {
-            throw new MisuseException(
-                    property + ".key is empty.",
-                    "quote the expression, as # starts a comment in YAML: key: \"#item.accountId\"; or remove the key.");
-        }
+        checkNotBlank(property, "key", key);
+        checkNotBlank(property, "weight", weight);
         if (chosen == Mode.SERIES && key != null) {
             throw new MisuseException(
                     property + " has a key, but runs one slice at a time.", "give it a limit, or remove the key.");
@@ -74,6 +82,8 @@ public record MethodProperties(
                         chosen,
                         text(limit),
                         text(batchSize),
+                        text(weight),
+                        batchWeight,
                         onFailure,
                         text(timeout),
                         text(sliceTimeout),
@@ -81,7 +91,19 @@ public record MethodProperties(
                         transaction,
                         text(sharedLimit),
                         text(key),
-                        perKey));
+                        perKey,
+                        overloadRetries,
+                        hedges,
+                        items == null ? List.of() : items));
+    }
+
+    private static void checkNotBlank(String property, String attribute, @Nullable String expression) {
+        if (expression != null && expression.isBlank()) {
+            throw new MisuseException(
+                    property + "." + attribute + " is empty.",
+                    "quote the expression, as # starts a comment in YAML: " + attribute
+                            + ": \"#item.name\"; or remove the " + attribute + ".");
+        }
     }
 
     private static String text(@Nullable Object value) {

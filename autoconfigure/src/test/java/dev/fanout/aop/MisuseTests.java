@@ -101,7 +101,7 @@ class MisuseTests {
         assertThat(log.getAll().replaceAll("\\s+", " "))
                 .contains(
                         "Description: Cannot apply @Limited(4) to PriceService.total(List<Sku>) on bean 'priceService': it is"
-                                + " called once per slice of 'skus', and several Price values cannot be joined into one."
+                                + " called once per slice of 'skus', and several Price values cannot be combined into one."
                                 + " Action: Return List<Price>, or name a Merger with merger = ... ");
     }
 

@@ -252,14 +252,9 @@ class InputShapeTests {
     }
 
     @Test
-    void aSliceOfAnImmutableListOrAnArrayIsItsOwnToChange() {
-        int[] numbers = {1, 2, 3};
-
+    void aSliceOfAnImmutableListIsItsOwnToChange() {
         assertThat(inputs.list(List.of("a", "b"), slice -> slice.add("x") ? slice : null))
                 .containsExactly(List.of("a", "x"), List.of("b", "x"));
-        inputs.zero(numbers);
-
-        assertThat(numbers).containsExactly(1, 2, 3);
     }
 
     @Test
@@ -373,54 +368,54 @@ class InputShapeTests {
         }
 
         @Series(batchSize = 2)
-        <K, V> Map<K, V> map(Map<K, V> items, Consumer<Object> seen) {
+        <K, V> Map<K, V> map(@Items Map<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> HashMap<K, V> hashMap(HashMap<K, V> items, Consumer<Object> seen) {
+        <K, V> HashMap<K, V> hashMap(@Items HashMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> LinkedHashMap<K, V> linkedHashMap(LinkedHashMap<K, V> items, Consumer<Object> seen) {
+        <K, V> LinkedHashMap<K, V> linkedHashMap(@Items LinkedHashMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> SortedMap<K, V> sortedMap(SortedMap<K, V> items, Consumer<Object> seen) {
+        <K, V> SortedMap<K, V> sortedMap(@Items SortedMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> NavigableMap<K, V> navigableMap(NavigableMap<K, V> items, Consumer<Object> seen) {
+        <K, V> NavigableMap<K, V> navigableMap(@Items NavigableMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> TreeMap<K, V> treeMap(TreeMap<K, V> items, Consumer<Object> seen) {
+        <K, V> TreeMap<K, V> treeMap(@Items TreeMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> ConcurrentMap<K, V> concurrentMap(ConcurrentMap<K, V> items, Consumer<Object> seen) {
+        <K, V> ConcurrentMap<K, V> concurrentMap(@Items ConcurrentMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
-        <K, V> ConcurrentHashMap<K, V> concurrentHashMap(ConcurrentHashMap<K, V> items, Consumer<Object> seen) {
+        <K, V> ConcurrentHashMap<K, V> concurrentHashMap(@Items ConcurrentHashMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
         <K, V> ConcurrentNavigableMap<K, V> concurrentNavigableMap(
-                ConcurrentNavigableMap<K, V> items, Consumer<Object> seen) {
+                @Items ConcurrentNavigableMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
         @Series(batchSize = 2)
         <K, V> ConcurrentSkipListMap<K, V> concurrentSkipListMap(
-                ConcurrentSkipListMap<K, V> items, Consumer<Object> seen) {
+                @Items ConcurrentSkipListMap<K, V> items, Consumer<Object> seen) {
             return seen(items, seen);
         }
 
@@ -443,7 +438,7 @@ class InputShapeTests {
         }
 
         @Series
-        <R> List<R> map(Map<String, Integer> items, Function<Map<String, Integer>, R> body) {
+        <R> List<R> map(@Items Map<String, Integer> items, Function<Map<String, Integer>, R> body) {
             return Collections.singletonList(body.apply(items));
         }
 
@@ -482,11 +477,6 @@ class InputShapeTests {
         @Parallel
         <T> CompletableFuture<T[]> sameLater(T[] items) {
             return CompletableFuture.completedFuture(items);
-        }
-
-        @Parallel
-        void zero(int[] numbers) {
-            Arrays.fill(numbers, 0);
         }
 
         @Limited(1)

@@ -221,7 +221,7 @@ class LawTests {
         }
 
         @Configured
-        Map<Integer, List<String>> map(Map<Integer, Integer> items, Work work) {
+        Map<Integer, List<String>> map(@Items Map<Integer, Integer> items, Work work) {
             Map<Integer, List<String>> results = new LinkedHashMap<>();
             items.forEach((key, item) -> results.put(key, work.on(item)));
             return results;

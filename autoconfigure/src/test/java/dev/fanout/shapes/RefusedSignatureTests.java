@@ -12,8 +12,12 @@ import dev.fanout.testing.Apps;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -24,6 +28,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.reactivestreams.Publisher;
 import org.springframework.data.domain.Page;
+import org.springframework.http.ResponseEntity;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -32,18 +37,30 @@ class RefusedSignatureTests {
 
     static Stream<Arguments> refusals() {
         return Stream.of(
-                arguments(NoItems.class, "no parameter that can be split", "FanOut bean"),
+                arguments(
+                        NoItems.class, "no parameter that can be split", "fanOut.limited(8).map(items, noItems::call)"),
+                arguments(NoItems.class, "no parameter that can be split", "@ConcurrencyLimit"),
+                arguments(Bytes.class, "byte[] parameter 'content' may be one value", "@Items"),
+                arguments(Chars.class, "char[] parameter 'password' may be one value", "forEach(items, chars::call)"),
+                arguments(Model.class, "Map<String, Object> parameter 'model' may be one value", "@Items"),
+                arguments(
+                        SpecialList.class, "CopyOnWriteArrayList<String>, which cannot", "declare it as List<String>"),
+                arguments(SpecialListAndSet.class, "could be split: 'items', 'marked'", "declare it as List<String>"),
+                arguments(OneResponse.class, "ResponseEntity<String> values", "return ResponseEntity<List<String>>,"),
+                arguments(OptionalCount.class, "Optional<Long> values", "Merger.Sum.class"),
+                arguments(CallableResult.class, "Callable<List<String>> values", "return List<String>,"),
+                arguments(OneLater.class, "String values", "return List<String> inside its CompletableFuture"),
                 arguments(FluxItems.class, "no parameter that can be split", "List, Set"),
                 arguments(TwoCandidates.class, "'ids', 'payload'", "@Items"),
-                arguments(PageItems.class, "Page<String>, which cannot be split", "declare it as a List"),
-                arguments(PageResult.class, "Page<String> values cannot be joined", "return a List"),
-                arguments(CountResult.class, "cannot be joined", "Merger.Sum.class"),
-                arguments(PlainFuture.class, "cannot be joined", "CompletableFuture"),
-                arguments(UnknownFuture.class, "cannot be joined", "List"),
-                arguments(RawFuture.class, "cannot be joined", "List"),
-                arguments(PublisherResult.class, "cannot be joined", "Flux"),
-                arguments(IntStreamResult.class, "cannot be joined", "a Stream"),
-                arguments(PropertiesResult.class, "cannot be joined", "return a Map"),
+                arguments(PageItems.class, "Page<String>, which cannot be split", "declare it as List<String>"),
+                arguments(PageResult.class, "Page<String> values cannot be combined", "return List<String>"),
+                arguments(CountResult.class, "cannot be combined", "Merger.Sum.class"),
+                arguments(PlainFuture.class, "cannot be combined", "CompletableFuture"),
+                arguments(UnknownFuture.class, "cannot be combined", "List"),
+                arguments(RawFuture.class, "cannot be combined", "List"),
+                arguments(PublisherResult.class, "cannot be combined", "Flux"),
+                arguments(IntStreamResult.class, "cannot be combined", "a Stream"),
+                arguments(PropertiesResult.class, "cannot be combined", "return Map<Object, Object>"),
                 arguments(CallersContainer.class, "each caller chooses its result type C", "return a Collection"),
                 arguments(CallersFutureContainer.class, "each caller chooses its result type M", "return a Map"),
                 arguments(SumOfDoubles.class, "Sum cannot merge double", "Merger<Double>"),
@@ -73,6 +90,69 @@ class RefusedSignatureTests {
     static class NoItems {
         @Parallel
         List<String> call(String item) {
+            throw new AssertionError();
+        }
+    }
+
+    static class Bytes {
+        @Parallel
+        void call(String name, byte[] content) {
+            throw new AssertionError();
+        }
+    }
+
+    static class Chars {
+        @Parallel
+        void call(char[] password) {
+            throw new AssertionError();
+        }
+    }
+
+    static class Model {
+        @Parallel
+        void call(String to, Map<String, Object> model) {
+            throw new AssertionError();
+        }
+    }
+
+    static class SpecialList {
+        @Parallel
+        void call(CopyOnWriteArrayList<String> items) {
+            throw new AssertionError();
+        }
+    }
+
+    static class SpecialListAndSet {
+        @Parallel
+        void call(CopyOnWriteArrayList<String> items, Set<String> marked) {
+            throw new AssertionError();
+        }
+    }
+
+    static class OneResponse {
+        @Parallel
+        ResponseEntity<String> call(List<String> items) {
+            throw new AssertionError();
+        }
+    }
+
+    static class OptionalCount {
+        @Parallel
+        Optional<Long> call(List<String> items) {
+            throw new AssertionError();
+        }
+    }
+
+    static class CallableResult {
+        @Parallel
+        Callable<List<String>> call(List<String> items) {
+            throw new AssertionError();
+        }
+    }
+
+    static class OneLater {
+        @Parallel
+        CompletableFuture<String> call(List<String> items) {
             throw new AssertionError();
         }
     }

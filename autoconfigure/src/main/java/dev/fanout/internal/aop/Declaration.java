@@ -24,6 +24,8 @@ public record Declaration(
         Mode mode,
         String limit,
         String batchSize,
+        String weight,
+        long batchWeight,
         FailurePolicy onFailure,
         String timeout,
         String sliceTimeout,
@@ -31,7 +33,10 @@ public record Declaration(
         TransactionPolicy transaction,
         String sharedLimit,
         String key,
-        int perKey) {
+        int perKey,
+        int overloadRetries,
+        int hedges,
+        List<Integer> items) {
 
     private static final String[] LIMIT = {"value", "limit", "limitString"};
     private static final Map<Class<? extends Annotation>, Mode> ANNOTATIONS =
@@ -59,11 +64,11 @@ public record Declaration(
         if (annotation.getType() != Limited.class) {
             return name;
         }
-        String attribute = Stream.of(LIMIT)
+        return Stream.of(LIMIT)
                 .filter(annotation::hasNonDefaultValue)
                 .findFirst()
-                .orElse(LIMIT[0]);
-        return name + "(" + textOf(annotation, attribute) + ")";
+                .map(attribute -> name + "(" + textOf(annotation, attribute) + ")")
+                .orElse(name);
     }
 
     static Declaration of(MergedAnnotation<?> annotation) {
@@ -73,6 +78,8 @@ public record Declaration(
                 mode,
                 mode == Mode.LIMITED ? oneOf(annotation, LIMIT) : "",
                 oneOf(annotation, "batchSize", "batchSizeString"),
+                annotation.getString("weight"),
+                annotation.getLong("batchWeight"),
                 annotation.getEnum("onFailure", FailurePolicy.class),
                 annotation.getString("timeout"),
                 annotation.getString("sliceTimeout"),
@@ -80,7 +87,10 @@ public record Declaration(
                 annotation.getEnum("transaction", TransactionPolicy.class),
                 annotation.getString("sharedLimit"),
                 mode == Mode.SERIES ? "" : annotation.getString("key"),
-                mode == Mode.SERIES ? 1 : annotation.getInt("perKey"));
+                mode == Mode.SERIES ? 1 : annotation.getInt("perKey"),
+                annotation.getInt("overloadRetries"),
+                mode == Mode.SERIES ? 0 : annotation.getInt("hedges"),
+                List.of());
     }
 
     /** Returns the value of whichever of several attributes for one setting was given, or else the first's default. */

@@ -9,6 +9,7 @@ import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Relay;
+import dev.fanout.internal.slice.Slices;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -70,17 +71,25 @@ final class FanOutInterceptor implements MethodInterceptor {
         Splitter splitter = plan.splitter();
         SliceInvoker invoker = SliceInvoker.of(call, route.perSlice());
         @Nullable Object[] arguments = call.getArguments().clone();
-        Input input = splitter.split(arguments, plan.batchSize(), plan.repeats(), !arrival.isAsync(), plan.name());
+        Input input = splitter.split(arguments, plan.batching(), plan.repeats(), !arrival.isAsync(), plan.name());
         if (input == null) {
             return invoker.invoke(arguments);
         }
         Job job = jobFor(plan, input, arguments, invoker);
         return switch (arrival) {
             case VALUE -> {
+                Slices tracked =
+                        input instanceof Slices slices && plan.repeats() != Splitter.Repeats.DROP ? slices : null;
+                if (tracked != null) {
+                    tracked.trackChanges();
+                }
                 try {
                     yield engine.get().run(job, plan.mayThrowInterrupted());
                 } finally {
                     splitter.close(arguments);
+                    if (tracked != null) {
+                        splitter.writeBack(tracked, arguments);
+                    }
                 }
             }
             case STREAM -> engine.get().stream(job).onClose(() -> splitter.close(arguments));
@@ -96,7 +105,7 @@ final class FanOutInterceptor implements MethodInterceptor {
                 : new Relay(
                         arguments[plan.splitter().previousPosition()],
                         plan.settings().onFailure() == FailurePolicy.COLLECT);
-        return new Job(
+        Job job = new Job(
                 plan.name(),
                 plan.settings(),
                 input,
@@ -104,5 +113,6 @@ final class FanOutInterceptor implements MethodInterceptor {
                 plan.result().arrival().isAsync() ? Job.Completion.STAGE : Job.Completion.RETURN,
                 Objects.requireNonNull(relay != null ? relay : plan.joiner()),
                 Job.Goal.RESULTS);
+        return SharedArguments.watch(job, plan.splitter(), arguments);
     }
 }

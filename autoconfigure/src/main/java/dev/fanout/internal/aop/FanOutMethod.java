@@ -10,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
 
@@ -90,11 +91,24 @@ final class FanOutMethod {
     }
 
     MisuseException refusal(Misuse misuse, @Nullable String beanName) {
-        String action =
-                misuse.action() + (annotations.isEmpty() && rules.size() == 1 ? "; or narrow the pointcut" : "");
+        String action = inUsersTerms(misuse.action());
         return new MisuseException(
                 "Cannot apply " + source() + " to " + name() + (beanName == null ? "" : " on bean '" + beanName + "'")
                         + ": " + misuse.getMessage() + ".",
                 action.endsWith("...") ? action : action + ".");
+    }
+
+    /** Kotlin has no 'final' to remove, and a method that a pointcut chose has no place for an annotation. */
+    private String inUsersTerms(String action) {
+        if (action.startsWith("remove 'final'") && KotlinDetector.isKotlinType(method.getDeclaringClass())) {
+            return "declare the class and the function 'open', or apply the kotlin-spring compiler plugin, which opens"
+                    + " classes that have @Component or one of its kind";
+        }
+        if (!annotations.isEmpty() || rules.size() != 1) {
+            return action;
+        }
+        String items = source() + ".items = its position from 0";
+        return action.replace("with @Items", "with " + items).replace("remove the annotation and ", "")
+                + "; or narrow the pointcut";
     }
 }

@@ -1,20 +1,29 @@
 package dev.fanout.internal.aop;
 
 import dev.fanout.Merger;
+import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.shape.Joiners;
+import dev.fanout.internal.shape.Merging;
 import dev.fanout.internal.shape.Misuse;
+import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.shape.Types;
+import dev.fanout.internal.slice.Joiner;
 import java.lang.reflect.Method;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
 import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
-/** Finds a method's {@link Merger}: the one that it names, or else the one bean that merges its result type. */
+/**
+ * Decides how a method's results are combined: by the {@link Merger} that it names, as their type implies, by the one
+ * bean that merges their type, or else, for a wrapper, as its content is.
+ */
 final class Mergers {
 
     private final ConfigurableListableBeanFactory beans;
@@ -23,7 +32,54 @@ final class Mergers {
         this.beans = beans;
     }
 
-    Merger<?> named(Class<?> type) {
+    record Choice(Joiner joiner, boolean merges, boolean unitesMaps) {}
+
+    Choice choose(@Nullable Class<?> mergerType, ResultShape result, CallName name, Method method, Splitter splitter) {
+        Choice choice = find(mergerType == null ? null : named(mergerType), result, name);
+        if (choice != null) {
+            return choice;
+        }
+        ResultShape content = result;
+        String advice = "%s";
+        for (; content.isWrapper(); content = content.content()) {
+            advice = advice.formatted(content.value().toClass().getSimpleName() + "<%s>");
+        }
+        ResolvableType boxed = boxed(content.value());
+        String form = Joiners.combinableFormOf(boxed);
+        String split = IntStream.of(splitter.positions())
+                .mapToObj(position -> "'" + method.getParameters()[position].getName() + "'")
+                .collect(Collectors.joining(" and "));
+        throw new Misuse(
+                "it is called once per slice of " + split + ", and several " + Types.shortName(result.value())
+                        + " values cannot be combined into one",
+                "return " + (form.endsWith(">") ? advice.formatted(form) : form)
+                        + (result.arrival().isAsync()
+                                ? " inside its " + method.getReturnType().getSimpleName()
+                                : "")
+                        + ", or name a Merger with merger = "
+                        + (Merging.fits(content, Merger.Sum.class) ? "Merger.Sum.class" : "..."));
+    }
+
+    private @Nullable Choice find(@Nullable Merger<?> named, ResultShape result, CallName name) {
+        Joiner builtIn = named == null ? Joiners.builtIn(result, name) : null;
+        if (builtIn != null) {
+            return new Choice(builtIn, false, result.isMap());
+        }
+        Merger<?> merger = named != null ? named : beanFor(result.value());
+        if (merger != null && (!result.isWrapper() || Merging.fits(result, ClassUtils.getUserClass(merger)))) {
+            return new Choice(Merging.with(result, merger, name), true, false);
+        }
+        Choice content = result.isWrapper() ? find(named, result.content(), name) : null;
+        if (content == null) {
+            return null;
+        }
+        Joiner wrapping = result.value().toClass() == Optional.class
+                ? new WrapperJoiner.ForOptional(content.joiner())
+                : WrapperJoiner.ForResponseEntity.of(content.joiner());
+        return new Choice(wrapping, content.merges(), content.unitesMaps());
+    }
+
+    private Merger<?> named(Class<?> type) {
         if (!Merger.class.isAssignableFrom(type)) {
             throw new Misuse(
                     "its merger " + type.getSimpleName() + " is not a Merger",
@@ -39,31 +95,20 @@ final class Mergers {
         }
     }
 
-    Merger<?> beanFor(ResolvableType value, Method method, Splitter splitter) {
-        Class<?> type = value.toClass();
-        ResolvableType boxed =
-                type.isPrimitive() ? ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(type)) : value;
-        ResolvableType wanted = ResolvableType.forClassWithGenerics(Merger.class, boxed);
-        String[] names = type == Object.class ? new String[0] : beans.getBeanNamesForType(wanted);
+    private @Nullable Merger<?> beanFor(ResolvableType value) {
+        ResolvableType wanted = ResolvableType.forClassWithGenerics(Merger.class, boxed(value));
+        String[] names = value.toClass() == Object.class ? new String[0] : beans.getBeanNamesForType(wanted);
         Object merger = names.length == 0 ? null : beans.getBeanProvider(wanted).getIfUnique();
-        if (merger != null) {
-            return (Merger<?>) merger;
-        }
-        String shown = Types.shortName(value);
-        if (names.length > 1) {
+        if (merger == null && names.length > 1) {
             throw new Misuse(
-                    "several beans can merge its " + shown + " values: " + String.join(", ", names),
+                    "several beans can merge its " + Types.shortName(value) + " values: " + String.join(", ", names),
                     "name one with merger = ...");
         }
-        String split = IntStream.of(splitter.positions())
-                .mapToObj(position -> "'" + method.getParameters()[position].getName() + "'")
-                .collect(Collectors.joining(" and "));
-        throw new Misuse(
-                "it is called once per slice of " + split + ", and several " + shown
-                        + " values cannot be joined into one",
-                "return " + Joiners.joinableFormOf(boxed) + ", or name a Merger with merger = "
-                        + (boxed.toClass() == Integer.class || boxed.toClass() == Long.class
-                                ? "Merger.Sum.class"
-                                : "..."));
+        return (Merger<?>) merger;
+    }
+
+    private static ResolvableType boxed(ResolvableType value) {
+        Class<?> type = value.toClass();
+        return type.isPrimitive() ? ResolvableType.forClass(ClassUtils.resolvePrimitiveIfNecessary(type)) : value;
     }
 }

@@ -4,18 +4,15 @@ import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.limit.Limiters;
-import dev.fanout.internal.shape.Joiners;
-import dev.fanout.internal.shape.Merging;
 import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.shape.Types;
-import dev.fanout.internal.slice.Joiner;
+import dev.fanout.internal.slice.Batching;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
@@ -37,30 +34,33 @@ public final class Planner {
 
     MethodPlan plan(Declaration declaration, Method method, Class<?> targetClass, CallName name) {
         checkInterceptable(method, targetClass);
-        Splitter splitter = Splitter.of(method, targetClass);
+        Splitter splitter = Splitter.of(method, targetClass, declaration.items());
         ResultShape result = ResultShape.of(method, targetClass, declaration.merger() != null);
-        int batchSize = settings.batchSizeOf(declaration);
-        CallSettings resolved = settings.settingsOf(declaration, batchSize);
+        Batching batching = settings.batchingOf(declaration, splitter.itemType(), name);
+        CallSettings resolved = settings.settingsOf(declaration, batching, splitter.itemType());
         MethodParameter previous = splitter.previous();
         if (previous != null) {
             checkPrevious(previous, declaration, result);
         }
-        boolean unitesMaps = previous == null && declaration.merger() == null && result.isMap();
+        Mergers.Choice combining =
+                previous == null ? mergers.choose(declaration.merger(), result, name, method, splitter) : null;
+        boolean unitesMaps = combining != null && combining.unitesMaps();
         Splitter.Repeats repeats = unitesMaps ? Splitter.Repeats.GROUP : Splitter.Repeats.KEEP;
         if (isRepository(targetClass) && RepositoryQuery.isQuery(method, targetClass)) {
-            boolean merges = previous != null || declaration.merger() != null || Joiners.builtIn(result, name) == null;
+            boolean merges = combining == null || combining.merges();
             RepositoryQuery.check(method, targetClass, splitter.positions(), merges);
             repeats = Splitter.Repeats.DROP;
         }
         return new MethodPlan(
                 name,
                 resolved,
-                batchSize,
+                batching,
+                settings.weightOf(declaration),
                 declaration.merger(),
                 splitter,
                 repeats,
                 result,
-                previous == null ? joiner(declaration.merger(), result, name, method, splitter) : null,
+                combining == null ? null : combining.joiner(),
                 ReflectionUtils.declaresException(method, InterruptedException.class));
     }
 
@@ -116,16 +116,5 @@ public final class Planner {
                             + Types.shortName(result.value()),
                     "give both the same type, which is not a Stream or a Flux");
         }
-    }
-
-    private Joiner joiner(
-            @Nullable Class<?> mergerType, ResultShape result, CallName name, Method method, Splitter splitter) {
-        if (mergerType != null) {
-            return Merging.with(result, mergers.named(mergerType), name);
-        }
-        Joiner builtIn = Joiners.builtIn(result, name);
-        return builtIn != null
-                ? builtIn
-                : Merging.with(result, mergers.beanFor(result.value(), method, splitter), name);
     }
 }

@@ -1,11 +1,13 @@
 package dev.fanout.internal.aop;
 
 import dev.fanout.internal.job.Job;
+import dev.fanout.internal.job.PartialFailure;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
-import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Relay;
-import dev.fanout.internal.slice.Several;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The method as one slot calls it. It fills one array of arguments again and again, as its slices never overlap. */
@@ -32,7 +34,20 @@ final class SliceCall implements Job.Body {
             arguments[splitter.previousPosition()] = relay.previous();
         }
         Object result = invoker.invoke(arguments);
-        // A stream is read here, so that the reading is under the slice's timeout as well as in its slot.
-        return returnsStream && result != null ? Several.listOf(Concatenation.elementsOf(result)) : result;
+        return returnsStream && result != null ? read((Stream<?>) result) : result;
+    }
+
+    /** A stream is read here, so that the reading is under the slice's timeout as well as in its slot. */
+    private static List<@Nullable Object> read(Stream<?> stream) {
+        List<@Nullable Object> elements = new ArrayList<>();
+        try (stream) {
+            stream.forEachOrdered(elements::add);
+        } catch (Throwable failure) {
+            if (elements.isEmpty()) {
+                throw failure;
+            }
+            throw new PartialFailure(elements, failure);
+        }
+        return elements;
     }
 }

@@ -4,15 +4,19 @@ import dev.fanout.internal.slice.Slices;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
@@ -22,13 +26,16 @@ import java.util.Vector;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.PriorityBlockingQueue;
 import java.util.function.IntFunction;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.CollectionFactory;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.LinkedCaseInsensitiveMap;
 
 /**
- * The collection and map types that can be split and joined, and how to make an empty one. Types match exactly: a
+ * The collection and map types that can be split and combined, and how to make an empty one. Types match exactly: a
  * subtype such as a {@code Page} means more than its elements.
  */
 @SuppressWarnings("JdkObsolete") // The user's signature chooses the type.
@@ -85,6 +92,19 @@ final class Containers {
         return MAPS.contains(type.getName());
     }
 
+    static boolean isPriorityQueue(@Nullable Object value) {
+        return value instanceof PriorityQueue || value instanceof PriorityBlockingQueue;
+    }
+
+    /** Returns a priority queue's comparator, which is null for the natural order. */
+    @SuppressWarnings("unchecked")
+    static @Nullable Comparator<@Nullable Object> priorityOf(Object queue) {
+        return (Comparator<@Nullable Object>)
+                (queue instanceof PriorityQueue<?> plain
+                        ? plain.comparator()
+                        : ((PriorityBlockingQueue<?>) queue).comparator());
+    }
+
     static IntFunction<Collection<@Nullable Object>> sequences(Class<?> type) {
         return Objects.requireNonNull(SEQUENCES.get(type.getName()));
     }
@@ -97,6 +117,12 @@ final class Containers {
                 model instanceof SortedSet<?> sorted ? (Comparator<Object>) sorted.comparator() : null;
         if (model instanceof EnumSet<?> constants && type.isInstance(constants)) {
             return size -> CollectionFactory.createApproximateCollection(constants, size);
+        }
+        if (model != null && model.getClass().getEnclosingClass() == IdentityHashMap.class) {
+            return Containers::identitySet;
+        }
+        if (type.isAssignableFrom(Set.class) && model instanceof Set<?> set && ignoresCase(set, set::contains)) {
+            return size -> Collections.newSetFromMap(caseInsensitiveMap(size, model));
         }
         if (type.isAssignableFrom(LinkedHashSet.class) && !(model instanceof SortedSet)) {
             return size -> new LinkedHashSet<>(Slices.capacityFor(size));
@@ -122,6 +148,12 @@ final class Containers {
         if (model instanceof IdentityHashMap) {
             return IdentityHashMap::new;
         }
+        if (model instanceof LinkedCaseInsensitiveMap
+                || (type == Map.class
+                        && model instanceof Map<?, ?> map
+                        && ignoresCase(map.keySet(), map::containsKey))) {
+            return size -> caseInsensitiveMap(size, model);
+        }
         if (type.isAssignableFrom(LinkedHashMap.class) && !(model instanceof SortedMap)) {
             return size -> new LinkedHashMap<>(Slices.capacityFor(size));
         }
@@ -135,5 +167,33 @@ final class Containers {
             return size -> new ConcurrentSkipListMap<>(order);
         }
         return size -> CollectionFactory.createMap(type, declared.resolveGeneric(0), size);
+    }
+
+    static Collection<@Nullable Object> identitySet(int size) {
+        return Collections.newSetFromMap(new IdentityHashMap<@Nullable Object, Boolean>(size));
+    }
+
+    /** A wrapper or a view hides the class that would tell, so this looks one key up in another case. */
+    private static boolean ignoresCase(Set<?> keys, Predicate<Object> contains) {
+        if (keys instanceof HashSet || keys instanceof SortedSet) {
+            return false;
+        }
+        for (Object key : keys) {
+            if (!(key instanceof String text)) {
+                return false;
+            }
+            String upper = text.toUpperCase(Locale.ROOT);
+            String other = upper.equals(text) ? text.toLowerCase(Locale.ROOT) : upper;
+            if (!other.equals(text)) {
+                return contains.test(other) && keys.stream().noneMatch(other::equals);
+            }
+        }
+        return false;
+    }
+
+    @SuppressWarnings("unchecked") // Its model has only text for keys.
+    private static <V extends @Nullable Object> Map<@Nullable Object, V> caseInsensitiveMap(int size, Object model) {
+        Locale locale = model instanceof LinkedCaseInsensitiveMap<?> map ? map.getLocale() : Locale.ROOT;
+        return (Map<@Nullable Object, V>) (Map<?, V>) new LinkedCaseInsensitiveMap<V>(size, locale);
     }
 }

@@ -1,5 +1,6 @@
 package dev.fanout.internal.shape;
 
+import dev.fanout.internal.slice.Batching;
 import dev.fanout.internal.slice.Column;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.LazyInput;
@@ -8,9 +9,13 @@ import java.util.AbstractMap.SimpleImmutableEntry;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,21 +28,21 @@ final class ItemsParameter {
     private final ResolvableType declared;
     private final Class<?> type;
 
-    /** Null where the packer depends on the argument, whose comparator it keeps. */
-    private final @Nullable Packer fixedPacker;
+    /** Null for an array, a set or a map. */
+    private final @Nullable Packer sequencePacker;
 
     ItemsParameter(int position, ResolvableType declared) {
         this.position = position;
         this.declared = declared;
         this.type = declared.toClass();
         if (type == Stream.class) {
-            this.fixedPacker = (items, from, to) -> Arrays.stream(items, from, to);
+            this.sequencePacker = (items, from, to) -> Arrays.stream(items, from, to);
         } else if (type.isAssignableFrom(List.class)) {
-            this.fixedPacker = Packer.ANY_LIST;
+            this.sequencePacker = Packer.ANY_LIST;
         } else if (Containers.isSequence(type)) {
-            this.fixedPacker = packing(Containers.sequences(type));
+            this.sequencePacker = packing(Containers.sequences(type));
         } else {
-            this.fixedPacker = null;
+            this.sequencePacker = null;
         }
     }
 
@@ -53,8 +58,21 @@ final class ItemsParameter {
         return position;
     }
 
-    boolean mayRepeatItems() {
-        return fixedPacker != null || type.isArray();
+    /** Returns the type of one item, or {@code Object} if the signature does not say. */
+    Class<?> itemType() {
+        if (Containers.isMap(type)) {
+            return SimpleImmutableEntry.class;
+        }
+        return (type.isArray() ? declared.getComponentType() : declared.getGeneric(0)).toClass();
+    }
+
+    boolean mayRepeatItems(@Nullable Object argument) {
+        return !Containers.isMap(type) && !isSet(argument);
+    }
+
+    /** A set that is passed as a {@code Collection} or an {@code Iterable} is still cut into sets. */
+    private boolean isSet(@Nullable Object argument) {
+        return Containers.isSet(type) || (type.isAssignableFrom(Set.class) && argument instanceof Set);
     }
 
     boolean isLazy(@Nullable Object argument) {
@@ -62,9 +80,9 @@ final class ItemsParameter {
                 && (type == Stream.class || (type == Iterable.class && !(argument instanceof Collection)));
     }
 
-    LazyInput pull(Object argument, int batchSize) {
+    LazyInput pull(Object argument, Batching batching) {
         Iterable<?> items = argument instanceof Stream<?> stream ? once(stream) : (Iterable<?>) argument;
-        return new LazyInput(items, batchSize, Objects.requireNonNull(fixedPacker), true);
+        return new LazyInput(items, batching, Objects.requireNonNull(sequencePacker), true);
     }
 
     @SuppressWarnings("StreamToIterable") // The engine iterates it once.
@@ -83,8 +101,36 @@ final class ItemsParameter {
         if (Containers.isMap(type)) {
             return readEntries((Map<?, ?>) argument);
         }
-        Packer packer = fixedPacker != null ? fixedPacker : packing(Containers.sets(declared, argument));
-        return Column.of(Concatenation.elementsOf(argument), packer);
+        @Nullable Object[] elements = Concatenation.elementsOf(argument);
+        if (isSet(argument)) {
+            return Column.of(elements, setPacker(argument));
+        }
+        if (type == Queue.class && Containers.isPriorityQueue(argument)) {
+            Comparator<@Nullable Object> priority = Containers.priorityOf(argument);
+            Arrays.sort(elements, priority);
+            return Column.of(elements, packing(size -> new PriorityQueue<>(priority)));
+        }
+        return Column.of(elements, Objects.requireNonNull(sequencePacker));
+    }
+
+    /** A set's class may hide that it tells equal items apart. A slice that would lose one compares by identity. */
+    private Packer setPacker(Object set) {
+        Packer alike = packing(Containers.sets(declared, set));
+        return (items, from, to) -> {
+            Collection<?> slice = (Collection<?>) Objects.requireNonNull(alike.pack(items, from, to));
+            if (slice.size() == to - from) {
+                return slice;
+            }
+            if (!type.isAssignableFrom(Set.class)) {
+                throw copyShrank();
+            }
+            return packing(Containers::identitySet).pack(items, from, to);
+        };
+    }
+
+    private IllegalArgumentException copyShrank() {
+        return new IllegalArgumentException("The " + Types.shortName(declared) + " argument holds items that are equal"
+                + " to each other, so a slice's copy would lose some. Pass the items as a List.");
     }
 
     /** The entries are copied, as a map's own are live views of it. */
@@ -97,6 +143,9 @@ final class ItemsParameter {
             for (int i = from; i < to; i++) {
                 Map.Entry<?, ?> entry = (Map.Entry<?, ?>) Objects.requireNonNull(items[i]);
                 slice.put(entry.getKey(), entry.getValue());
+            }
+            if (slice.size() < to - from) {
+                throw copyShrank();
             }
             return slice;
         });

@@ -2,14 +2,21 @@ package dev.fanout.internal.shape;
 
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Joiner;
+import dev.fanout.internal.slice.Several;
+import dev.fanout.internal.slice.Slices;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
@@ -19,7 +26,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
-/** Joins the result types that need no merger. */
+/** Combines the result types that need no merger. */
 public final class Joiners {
 
     private Joiners() {}
@@ -32,7 +39,7 @@ public final class Joiners {
                 && variable.getGenericDeclaration() instanceof Method) {
             throw new Misuse(
                     "each caller chooses its result type " + variable.getName()
-                            + ", so there is no telling what to join the results into",
+                            + ", so there is no telling what to combine the results into",
                     "return a " + result.value().toClass().getSimpleName() + ", or name a Merger with merger = ...");
         }
         return joiner;
@@ -43,47 +50,107 @@ public final class Joiners {
         if (result.isVoid()) {
             return Joiner.NOTHING;
         }
-        if (result.arrival().isStreaming() || (Containers.isSequence(type) && type.isAssignableFrom(ArrayList.class))) {
+        if (result.arrival().isStreaming()) {
             return Concatenation.LIST;
         }
         if (type == Stream.class) {
             return new Concatenation(List::stream, list -> list);
         }
         if (Containers.isSequence(type)) {
-            Function<List<@Nullable Object>, Object> sequence = elements -> {
-                Collection<@Nullable Object> joined = Containers.sequences(type).apply(elements.size());
-                joined.addAll(elements);
-                return joined;
-            };
-            return new Concatenation(sequence, sequence);
+            Concatenation concatenation = concatenationInto(type);
+            return type.isAssignableFrom(Set.class) || type == Queue.class
+                    ? new UnionOrConcatenation(result.value(), concatenation, method)
+                    : concatenation;
         }
         if (type.isArray()) {
             return kept -> concatenateArrays(type, kept);
         }
         if (Containers.isSet(type)) {
-            return kept -> uniteSets(result.value(), kept);
+            return kept -> uniteSets(result.value(), kept, method);
         }
         return result.isMap() ? kept -> uniteMaps(result.value(), kept, method) : null;
     }
 
-    /** Names the nearest type that can be joined, for one that cannot. */
-    public static String joinableFormOf(ResolvableType value) {
+    private static Concatenation concatenationInto(Class<?> type) {
+        if (type.isAssignableFrom(ArrayList.class)) {
+            return Concatenation.LIST;
+        }
+        Function<List<@Nullable Object>, Object> sequence = elements -> {
+            Collection<@Nullable Object> all = Containers.sequences(type).apply(elements.size());
+            all.addAll(elements);
+            return all;
+        };
+        return new Concatenation(sequence, sequence);
+    }
+
+    /** For a declared type that leaves open whether the results are sets or priority queues, which order themselves. */
+    private record UnionOrConcatenation(ResolvableType declared, Concatenation concatenation, Object method)
+            implements Joiner {
+
+        /** Tells a result from an element that is itself a collection. */
+        private record Whole(Collection<?> result) {}
+
+        @Override
+        public @Nullable Object keep(@Nullable Object result) {
+            boolean ordersItself = declared.toClass() == Queue.class
+                    ? Containers.isPriorityQueue(result)
+                    : !(result instanceof ArrayList) && result instanceof Set;
+            return ordersItself && result instanceof Collection<?> whole
+                    ? new Whole(whole)
+                    : concatenation.keep(result);
+        }
+
+        @Override
+        public @Nullable Object restore(@Nullable Object kept) {
+            return kept instanceof Whole whole ? whole.result() : concatenation.restore(kept);
+        }
+
+        @Override
+        public Object join(@Nullable Object[] kept) {
+            List<Collection<?>> wholes = new ArrayList<>();
+            boolean hasOthers = false;
+            for (Object value : kept) {
+                if (value instanceof Whole whole) {
+                    wholes.add(whole.result());
+                } else {
+                    hasOthers |= !(value instanceof Several several && several.size() == 0);
+                }
+            }
+            if (wholes.isEmpty() || hasOthers) {
+                Arrays.setAll(kept, i -> kept[i] instanceof Whole whole ? concatenation.keep(whole.result()) : kept[i]);
+                return concatenation.join(kept);
+            }
+            if (declared.toClass() != Queue.class) {
+                return uniteSets(declared, wholes.toArray(), method);
+            }
+            Queue<@Nullable Object> queue = new PriorityQueue<>(Containers.priorityOf(wholes.get(0)));
+            wholes.forEach(queue::addAll);
+            return queue;
+        }
+    }
+
+    /** Names the nearest type that can be combined, for one that cannot. */
+    public static String combinableFormOf(ResolvableType value) {
         Class<?> type = value.toClass();
         if (Future.class.isAssignableFrom(type) || CompletionStage.class.isAssignableFrom(type)) {
             return "a CompletableFuture of a List";
         }
-        if (type.getName().endsWith("Publisher")) {
+        if (type.getName().endsWith("Publisher") || type.getName().startsWith("reactor.")) {
             return "a Flux";
         }
         if (BaseStream.class.isAssignableFrom(type) || Iterator.class.isAssignableFrom(type)) {
             return "a Stream";
         }
-        if (Map.class.isAssignableFrom(type)) {
-            return "a Map";
+        String plain = Types.plainFormOf(value);
+        if (plain != null) {
+            return plain;
         }
-        return Iterable.class.isAssignableFrom(type) || type == Object.class
-                ? "a List"
-                : "List<" + Types.shortName(value) + ">";
+        // Such as a Callable<List<T>>, where a list of the wrappers would be of no use.
+        if (value.getGenerics().length == 1
+                && ItemsParameter.canSplit(value.getGeneric(0).toClass())) {
+            return Types.shortName(value.getGeneric(0));
+        }
+        return type == Object.class ? "a List" : "List<" + Types.shortName(value) + ">";
     }
 
     /** The declared type of a generic array is erased, so the slices' own type is kept where they agree. */
@@ -107,15 +174,39 @@ public final class Joiners {
         return joined;
     }
 
-    private static Object uniteSets(ResolvableType declared, @Nullable Object[] sets) {
+    private static Object uniteSets(ResolvableType declared, @Nullable Object[] sets, Object method) {
         Collection<@Nullable Object> union =
                 Containers.sets(declared, modelAmong(sets)).apply(sets.length);
+        long total = 0;
         for (Object set : sets) {
             if (set != null) {
                 union.addAll((Set<?>) set);
+                total += ((Set<?>) set).size();
             }
         }
+        if (union.size() < total && union instanceof HashSet) {
+            checkNoneLost(union, sets, method);
+        }
         return union;
+    }
+
+    /** A set's class may hide that it tells equal elements apart. It then misses its own in the union. */
+    private static void checkNoneLost(Collection<@Nullable Object> union, @Nullable Object[] sets, Object method) {
+        Map<@Nullable Object, @Nullable Object> survivors = new HashMap<>(Slices.capacityFor(union.size()));
+        union.forEach(element -> survivors.put(element, element));
+        for (Object value : sets) {
+            if (value instanceof Set<?> set
+                    && !(set instanceof HashSet)
+                    && set.stream()
+                                    .map(survivors::get)
+                                    .distinct()
+                                    .filter(set::contains)
+                                    .count()
+                            < set.size()) {
+                throw new IllegalStateException("The sets that slices of " + method + " returned tell equal elements"
+                        + " apart, so uniting them would lose some. Return a List, or name a merger with merger = ...");
+            }
+        }
     }
 
     private static Object uniteMaps(ResolvableType declared, @Nullable Object[] maps, Object method) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
-/** Joins a method's results with a {@link Merger} of the user's choice. */
+/** Combines a method's results with a {@link Merger} of the user's choice. */
 public final class Merging {
 
     private Merging() {}
@@ -43,16 +43,22 @@ public final class Merging {
             throw new Misuse(
                     "it names a merger, but returns " + value + ", which has no values to merge", "remove the merger");
         }
-        Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
-        ResolvableType merged = ResolvableType.forClass(Merger.class, merger).getGeneric(0);
-        boolean fits = merger == Merger.Sum.class
-                ? boxed == Integer.class || boxed == Long.class
-                : merged.toClass().isAssignableFrom(boxed) && genericsAgree(merged, result.value());
-        if (!fits) {
+        if (!fits(result, merger)) {
+            Class<?> boxed =
+                    ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
             throw new Misuse(
                     "its merger " + merger.getSimpleName() + " cannot merge " + value + " values",
                     "name a Merger<" + (result.value().toClass().isPrimitive() ? boxed.getSimpleName() : value) + ">");
         }
+    }
+
+    /** Whether a merger of this class takes the result's values. */
+    public static boolean fits(ResultShape result, Class<?> merger) {
+        Class<?> boxed = ClassUtils.resolvePrimitiveIfNecessary(result.value().toClass());
+        ResolvableType merged = ResolvableType.forClass(Merger.class, merger).getGeneric(0);
+        return merger == Merger.Sum.class
+                ? boxed == Integer.class || boxed == Long.class
+                : merged.toClass().isAssignableFrom(boxed) && genericsAgree(merged, result.value());
     }
 
     private static boolean genericsAgree(ResolvableType merged, ResolvableType value) {

@@ -1,12 +1,13 @@
 package dev.fanout.internal.shape;
 
 import java.lang.reflect.Method;
+import java.util.Optional;
 import org.springframework.core.ResolvableType;
 
 /**
  * What a method returns: a value, and how that value arrives.
  *
- * @param value the type that is joined, such as {@code List<Quote>} for a {@code CompletableFuture<List<Quote>>}
+ * @param value the type that is combined, such as {@code List<Quote>} for a {@code CompletableFuture<List<Quote>>}
  */
 public record ResultShape(Arrival arrival, ResolvableType value) {
 
@@ -47,6 +48,16 @@ public record ResultShape(Arrival arrival, ResolvableType value) {
     public boolean isVoid() {
         Class<?> type = value.toClass();
         return type == void.class || type == Void.class || type.getName().equals("kotlin.Unit");
+    }
+
+    /** Whether the value is an {@code Optional} or a {@code ResponseEntity}, which is combined as its content is. */
+    public boolean isWrapper() {
+        return value.toClass() == Optional.class
+                || value.toClass().getName().equals("org.springframework.http.ResponseEntity");
+    }
+
+    public ResultShape content() {
+        return new ResultShape(arrival, value.getGeneric(0));
     }
 
     public boolean isMap() {

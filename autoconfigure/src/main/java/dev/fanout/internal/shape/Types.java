@@ -1,6 +1,11 @@
 package dev.fanout.internal.shape;
 
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
 /** Reads declared types, and names them in messages. */
@@ -17,6 +22,18 @@ public final class Types {
                 ? ResolvableType.forClass(
                         withErasedComponent(type.getComponentType()).toClass().arrayType())
                 : type;
+    }
+
+    /** Names the plain type that stands for a special collection, map or iterable; null for any other type. */
+    static @Nullable String plainFormOf(ResolvableType type) {
+        for (Class<?> plain : List.of(Map.class, Set.class)) {
+            if (plain.isAssignableFrom(type.toClass())) {
+                return shortName(type.as(plain));
+            }
+        }
+        return Iterable.class.isAssignableFrom(type.toClass()) && type.toClass() != Path.class
+                ? "List<" + shortName(type.as(Iterable.class).getGeneric(0)) + ">"
+                : null;
     }
 
     /** Returns {@code List<Sku>} for {@code java.util.List<com.example.Sku>}. */

@@ -1,4 +1,4 @@
-/** Reads a method's signature: how to split its arguments, and how to join its results. */
+/** Reads a method's signature: how to split its arguments, and how to combine its results. */
 @NullMarked
 package dev.fanout.internal.shape;
 

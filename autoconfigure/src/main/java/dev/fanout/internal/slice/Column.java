@@ -1,30 +1,47 @@
 package dev.fanout.internal.slice;
 
 import java.lang.reflect.Array;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** A private copy of one argument's items. */
-public interface Column {
+/** A private copy of the items of one argument, from which the slices' arguments are cut. */
+public abstract class Column {
 
-    int size();
-
-    @Nullable
-    Object item(int position);
-
-    /** Returns a fresh argument that holds the given range. */
-    @Nullable
-    Object cut(int from, int to);
-
-    /** Returns a column of the items at the given positions. */
-    Column pick(int[] positions);
+    Column() {}
 
     /** Takes ownership of {@code items}. */
-    static Column of(@Nullable Object[] items, Packer packer) {
+    public static Column of(@Nullable Object[] items, Packer packer) {
         return new PackedColumn(items, packer);
     }
 
     /** Copies an array of any component type, whose slices have the same type. */
-    static Column ofArray(Object array) {
+    public static Column ofArray(Object array) {
         return new ArrayColumn(ArrayColumn.copy(array, 0, Array.getLength(array)));
     }
+
+    /** Cuts columns of one size in step. A slice's argument is an array with one value for each. */
+    public static Column inStep(List<Column> columns) {
+        return new Columns(columns);
+    }
+
+    public abstract int size();
+
+    abstract @Nullable Object item(int position);
+
+    /** Returns a fresh argument that holds the given range. */
+    abstract @Nullable Object cut(int from, int to);
+
+    /** Returns a column of the items at the given positions. */
+    abstract Column pick(int[] positions);
+
+    /** Whether an argument that was cut from the range still holds the same items, in the same order. */
+    abstract boolean isUnchanged(int from, int to, @Nullable Object argument);
+
+    /**
+     * Makes the slices' changes to the argument that the column was read from.
+     *
+     * @param origin turns a position in the column into one in that argument
+     */
+    abstract void writeBack(List<Change> changes, Object callersArgument, IntUnaryOperator origin);
 }

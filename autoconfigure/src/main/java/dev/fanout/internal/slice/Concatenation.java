@@ -9,7 +9,7 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins results that hold elements. A slice's only element is kept bare, which lets its container die young; any other
+ * Combines results that hold elements. A slice's only element is kept bare, which lets its container die young; any other
  * number of elements is kept as {@link Several}. So is a lone null, since a bare one is a result that has been delivered.
  */
 public final class Concatenation implements Joiner {

@@ -39,7 +39,7 @@ public interface Joiner {
         return kept;
     }
 
-    /** Joins what was kept for the slices that succeeded, in input order. It may reuse the array. */
+    /** Combines what was kept for the slices that succeeded, in input order. It may reuse the array. */
     @Nullable
     Object join(@Nullable Object[] kept);
 
@@ -48,7 +48,7 @@ public interface Joiner {
         return join(kept);
     }
 
-    /** Whether no slice may start after one whose result was kept as this. Those that succeeded are still joined. */
+    /** Whether no slice may start after one whose result was kept as this. Those that succeeded are still combined. */
     default boolean endsCall(@Nullable Object kept) {
         return false;
     }

@@ -6,4 +6,9 @@ package dev.fanout.internal.slice;
  * @param items opened at the first pull
  * @param sliceWhenEmpty whether an input with no items still makes one, empty, slice
  */
-public record LazyInput(Iterable<?> items, int batchSize, Packer packer, boolean sliceWhenEmpty) implements Input {}
+public record LazyInput(Iterable<?> items, Batching batching, Packer packer, boolean sliceWhenEmpty) implements Input {
+
+    public LazyInput(Iterable<?> items, int batchSize, Packer packer, boolean sliceWhenEmpty) {
+        this(items, Batching.of(batchSize), packer, sliceWhenEmpty);
+    }
+}

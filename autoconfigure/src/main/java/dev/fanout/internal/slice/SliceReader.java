@@ -12,6 +12,12 @@ public final class SliceReader {
 
     private final LazyInput input;
     private @Nullable Iterator<?> items;
+    private long position;
+
+    /** The slice being filled. Between reads it is empty, or holds the item that was too heavy for the last one. */
+    private final List<@Nullable Object> batch = new ArrayList<>();
+
+    private double weight;
 
     public SliceReader(LazyInput input) {
         this.input = input;
@@ -28,17 +34,35 @@ public final class SliceReader {
         boolean isFirst = items == null;
         Iterator<?> iterator = items != null ? items : input.items().iterator();
         items = iterator;
-        List<@Nullable Object> batch = new ArrayList<>(1);
+        Batching batching = input.batching();
         boolean hasMore = true;
+        boolean isGiven = false;
         try {
-            while (batch.size() < input.batchSize() && !stopped.getAsBoolean() && (hasMore = iterator.hasNext())) {
-                batch.add(iterator.next());
+            while (batch.size() < batching.size() && !stopped.getAsBoolean() && (hasMore = iterator.hasNext())) {
+                Object item = iterator.next();
+                double itemWeight = batching.weigh(item, position++);
+                if (!batching.hasRoom(batch.size(), weight, itemWeight)) {
+                    isGiven = true;
+                    taker.accept(takeBatch());
+                }
+                batch.add(item);
+                weight += itemWeight;
+                if (isGiven) {
+                    break;
+                }
             }
         } finally {
-            if (!batch.isEmpty() || (isFirst && !hasMore && input.sliceWhenEmpty())) {
-                taker.accept(Slices.whole(Column.of(batch.toArray(), input.packer())));
+            if (!isGiven && (!batch.isEmpty() || (isFirst && !hasMore && input.sliceWhenEmpty()))) {
+                taker.accept(takeBatch());
             }
         }
         return hasMore;
+    }
+
+    private Slices takeBatch() {
+        Slices slice = Slices.whole(Column.of(batch.toArray(), input.packer()), weight);
+        batch.clear();
+        weight = 0;
+        return slice;
     }
 }

@@ -1,4 +1,4 @@
-/** What the engine is given and gives back, free of declared types: an input cut into slices, and their joined results. */
+/** What the engine is given and gives back, free of declared types: an input cut into slices, and their combined results. */
 @NullMarked
 package dev.fanout.internal.slice;
 
