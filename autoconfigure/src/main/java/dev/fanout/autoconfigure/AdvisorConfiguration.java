@@ -20,6 +20,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
@@ -65,16 +66,19 @@ class AdvisorConfiguration {
                         .isProxyTargetClass());
     }
 
+    /** A test slice may lack a merger bean, or the bean of a pointcut. There, misuse is refused at the call. */
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    @ConditionalOnMissingBean(name = TestSliceCustomizerFactory.TEST_SLICE)
     StartUpCheck fanOutStartUpCheck(ConfigurableListableBeanFactory beans, MethodPlans plans, FanOutAdvisor advisor) {
         return new StartUpCheck(beans, plans, advisor);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static FanOutPostProcessor fanOutPostProcessor(FanOutAdvisor advisor, StartUpCheck check) {
-        return new FanOutPostProcessor(advisor, check);
+    static FanOutPostProcessor fanOutPostProcessor(
+            MethodPlans plans, FanOutAdvisor advisor, ObjectProvider<StartUpCheck> check) {
+        return new FanOutPostProcessor(plans, advisor, check.getIfAvailable());
     }
 
     /** As Spring's own {@code @Enable} annotations do, so that ours work with {@code spring.aop.auto=false}. */

@@ -39,6 +39,15 @@ class SelfCallTests {
     }
 
     @Test
+    void aMethodChosenByAPointcutGetsTheWarningToo(CapturedOutput log) {
+        Apps.runner()
+                .withBean(Vendor.class)
+                .withPropertyValues("fanout.methods.vendor.pointcut=execution(* *..*Vendor.work(..))")
+                .run(context -> assertThat(context).hasNotFailed());
+        assertThat(log).contains("has fanout.methods.vendor, but is called on 'this' from SelfCallTests$Vendor.all.");
+    }
+
+    @Test
     void callsOnAnotherInstanceOnSuperOrOfAnOverloadAreNotReported(CapturedOutput log) {
         Apps.runner()
                 .withBean(Innocent.class)
@@ -96,6 +105,14 @@ class SelfCallTests {
                     work(items, 1);
                 }
             };
+        }
+    }
+
+    static class Vendor {
+        public void work(List<String> items) {}
+
+        public void all() {
+            work(List.of("a", "b"));
         }
     }
 

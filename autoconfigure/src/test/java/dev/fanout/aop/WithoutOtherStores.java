@@ -13,7 +13,8 @@ class WithoutOtherStores implements AutoConfigurationImportFilter {
     public boolean[] match(String[] candidates, AutoConfigurationMetadata metadata) {
         boolean[] kept = new boolean[candidates.length];
         for (int i = 0; i < kept.length; i++) {
-            kept[i] = candidates[i] == null || !candidates[i].matches(".*(Mongo|Redis|Lettuce|Batch|Brave|\\.data\\.jdbc\\.).*");
+            kept[i] = candidates[i] == null
+                    || !candidates[i].matches(".*(Mongo|Redis|Lettuce|Batch|Brave|\\.data\\.jdbc\\.).*");
         }
         return kept;
     }

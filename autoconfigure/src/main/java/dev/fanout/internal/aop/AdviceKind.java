@@ -5,19 +5,19 @@ import java.util.Map;
 import org.springframework.aop.aspectj.AbstractAspectJAdvice;
 import org.springframework.util.ConcurrentReferenceHashMap;
 
-/** The advice whose place beside ours is set by what it does. It is known by name, as all of it is optional. */
+/** Other advice, sorted by whether it runs once or per slice. It is known by class name, as all of it is optional. */
 enum AdviceKind {
 
-    /** Is about the call as its caller sees it. */
+    /** Runs once, as it needs the caller's whole argument and result. */
     WHOLE_CALL(
             "org.springframework.security.",
             "org.springframework.validation.",
             "org.springframework.cache.",
             "org.springframework.aop.interceptor.AsyncExecutionInterceptor"),
     TRANSACTION("org.springframework.transaction.interceptor.TransactionInterceptor"),
-    /** Framework 7's {@code @Retryable}, which has no order and is put first. */
+    /** Framework 7's {@code @Retryable}, which has no order, and which Spring puts first in the chain. */
     UNORDERED_RETRY("org.springframework.resilience.retry."),
-    /** Framework 7's {@code @ConcurrencyLimit}, likewise. */
+    /** Framework 7's {@code @ConcurrencyLimit}, which has no order either. */
     UNORDERED_LIMIT("org.springframework.resilience.annotation.ConcurrencyLimit"),
     ORDERED_RETRY(
             "org.springframework.retry.", "io.github.resilience4j.spring6.retry.", "io.github.resilience4j.retry."),

@@ -21,7 +21,7 @@ final class CallsOnThis extends MethodVisitor {
         void called(String nameAndDescriptor, boolean onSuper);
     }
 
-    /** By how many slots each opcode changes the depth, with E for none. Fields and calls go by their descriptors. */
+    /** One letter per opcode for the slots that it adds to the stack: D is -1, E is 0, F is 1, and so on. */
     private static final String DEPTH_CHANGES =
             "EFFFFFFFFGGFFFGGFFEEEFGFGFEEEEEEEEEEEEEEEEEEEEDEDEDDDDDCDCDEEEEEEEEEEEEEEEEEEEEBABABBBBDCFFFGGGEDCDC"
                     + "DCDCDCDCDCDCDCDCEEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDEEEEEEEEEEFEEEDEEDDEEDD";
@@ -33,7 +33,7 @@ final class CallsOnThis extends MethodVisitor {
     private final Map<Label, Integer> depthAt = new HashMap<>();
     private int depth;
 
-    /** An inner class has the bean in a field, where any other has it in variable 0. */
+    /** An inner class has the bean in a field; the bean's own class has it in local variable 0. */
     CallsOnThis(String beanDescriptor, boolean inInnerClass, Listener listener) {
         super(SpringAsmInfo.ASM_VERSION);
         this.beanDescriptor = beanDescriptor;

@@ -3,22 +3,25 @@ package dev.fanout.internal.aop;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 
 /** Sees each bean that fans out once its proxies are complete. It has no order, so the ordered ones come before it. */
 public final class FanOutPostProcessor implements SmartInstantiationAwareBeanPostProcessor {
 
+    private final MethodPlans plans;
     private final FanOutAdvisor advisor;
-    private final StartUpCheck check;
+    private final @Nullable StartUpCheck check;
     private final Set<String> referencedEarly = ConcurrentHashMap.newKeySet();
 
-    public FanOutPostProcessor(FanOutAdvisor advisor, StartUpCheck check) {
+    public FanOutPostProcessor(MethodPlans plans, FanOutAdvisor advisor, @Nullable StartUpCheck check) {
+        this.plans = plans;
         this.advisor = advisor;
         this.check = check;
     }
 
-    /** In a circular reference, this is the only sight of the proxy. */
+    /** In a circular reference, this is the only callback that is given the proxy. */
     @Override
     public Object getEarlyBeanReference(Object bean, String beanName) {
         referencedEarly.add(beanName);
@@ -31,19 +34,21 @@ public final class FanOutPostProcessor implements SmartInstantiationAwareBeanPos
     }
 
     private Object process(Object bean, String beanName) {
-        List<FanOutMethod> methods = check.methodsOf(bean).all();
+        List<FanOutMethod> methods = plans.finder().methodsOfBean(bean).all();
         if (!methods.isEmpty()) {
             for (FanOutMethod method : methods) {
-                method.beanName = beanName;
+                plans.beanCreated(method, beanName, bean);
             }
-            enterFirstIfNeeded(bean);
-            check.created(beanName, bean);
+            putOurAdviceFirstIfNeeded(bean);
+            if (check != null) {
+                check.created(beanName, bean);
+            }
         }
         return bean;
     }
 
-    /** Advice that has run before ours is entered cannot be moved into the slices; see {@link Route}. */
-    private void enterFirstIfNeeded(Object bean) {
+    /** Advice can be moved into the slices only if ours is entered before it; see {@link Route}. */
+    private void putOurAdviceFirstIfNeeded(Object bean) {
         if (bean instanceof Advised proxy && !proxy.isFrozen()) {
             List<Object> advice = ProxyLayers.adviceOf(proxy);
             for (Object outer : advice.subList(0, Math.max(advice.indexOf(advisor.getAdvice()), 0))) {

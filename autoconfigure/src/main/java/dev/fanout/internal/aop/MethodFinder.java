@@ -15,8 +15,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopInfrastructureBean;
+import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.core.DecoratingProxy;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -55,6 +58,7 @@ public final class MethodFinder {
             return all.isEmpty();
         }
 
+        /** Returns the methods that can be called through one of the interfaces. */
         Set<FanOutMethod> reachedThrough(Class<?>[] interfaces) {
             return Stream.of(interfaces)
                     .flatMap(each -> Stream.of(each.getMethods()))
@@ -62,7 +66,7 @@ public final class MethodFinder {
                     .collect(Collectors.toSet());
         }
 
-        /** Returns what a call of {@code invoked}, which may be a bridge or an interface's method, comes to. */
+        /** Returns the method that a call runs, if it fans out. {@code invoked} may be a bridge or an interface's. */
         @Nullable
         FanOutMethod find(Method invoked) {
             FanOutMethod known = byInvoked.get(invoked);
@@ -93,7 +97,7 @@ public final class MethodFinder {
         if (methods == null) {
             List<FanOutMethod> all = new ArrayList<>();
             for (Class<?> owner : ownersOf(targetClass)) {
-                all.addAll(ownedBy(owner).values());
+                all.addAll(scanOnce(owner).values());
             }
             methods = all.isEmpty() ? Methods.NONE : new Methods(all);
             byTargetClass.put(targetClass, methods);
@@ -101,11 +105,36 @@ public final class MethodFinder {
         return methods;
     }
 
-    /** Whether a class has lost the annotations and generic types that its interfaces declare. */
-    static boolean isGenerated(Class<?> type) {
-        return Proxy.isProxyClass(type) || ClassUtils.isLambdaClass(type);
+    /** Returns the methods of the innermost layer that has any. A scoped proxy has none: its target is a bean too. */
+    Methods methodsOfBean(Object bean) {
+        if (bean instanceof AopInfrastructureBean) {
+            return Methods.NONE;
+        }
+        Object target = AopProxyUtils.getSingletonTarget(bean);
+        Methods inner = target == null ? Methods.NONE : methodsOfBean(target);
+        if (target == null && bean instanceof DecoratingProxy opaque) {
+            inner = methodsOf(opaque.getDecoratedClass());
+        }
+        return inner.isEmpty() ? methodsOf(bean.getClass()) : inner;
     }
 
+    /** Whether a class is a proxy, a lambda or a mock of interfaces, which have its annotations and generic types. */
+    static boolean isGenerated(Class<?> type) {
+        return Proxy.isProxyClass(type)
+                || ClassUtils.isLambdaClass(type)
+                || (type.getSuperclass() == Object.class && type.getName().contains("$MockitoMock$"));
+    }
+
+    /** By name, as Spring Data is optional. */
+    static boolean isRepository(Class<?> type) {
+        return type.isInterface()
+                && hierarchyOf(type).stream()
+                        .anyMatch(each -> each.getName().equals("org.springframework.data.repository.Repository")
+                                || MergedAnnotations.from(each)
+                                        .isPresent("org.springframework.data.repository.RepositoryDefinition"));
+    }
+
+    /** Returns the types that the user wrote: the class itself or, for a generated one, its narrowest interfaces. */
     private static List<Class<?>> ownersOf(Class<?> targetClass) {
         if (!isGenerated(targetClass)) {
             return List.of(ClassUtils.getUserClass(targetClass));
@@ -117,7 +146,7 @@ public final class MethodFinder {
                 .toList();
     }
 
-    private Map<Method, FanOutMethod> ownedBy(Class<?> owner) {
+    private Map<Method, FanOutMethod> scanOnce(Class<?> owner) {
         Map<Method, FanOutMethod> known = byOwner.get(owner);
         if (known != null) {
             return known;

@@ -1,6 +1,8 @@
 package dev.fanout.internal.aop;
 
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** Keeps the plan of each method that fans out. */
@@ -8,6 +10,7 @@ public final class MethodPlans {
 
     private final MethodFinder finder;
     private final Planner planner;
+    private final Map<FanOutMethod, List<Object>> repositoryLayers = new ConcurrentHashMap<>();
 
     public MethodPlans(MethodFinder finder, Planner planner) {
         this.finder = finder;
@@ -20,6 +23,14 @@ public final class MethodPlans {
 
     MethodFinder finder() {
         return finder;
+    }
+
+    /** Notes a bean that has the method. Only a repository itself knows the queries that its methods run. */
+    void beanCreated(FanOutMethod method, String name, Object bean) {
+        method.beanName = name;
+        if (MethodFinder.isRepository(method.owner())) {
+            repositoryLayers.put(method, ProxyLayers.of(bean));
+        }
     }
 
     /** Takes no lock: planning can create a merger bean, which can call a method that fans out. */

@@ -7,7 +7,7 @@ import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 
 /**
- * A bean from the outside in: its proxies, then the object behind them. A repository or an HTTP client is a proxy
+ * The layers of a bean, from the outside in: its proxies, then the object behind them. A repository or an HTTP client is a proxy
  * itself, with advice of its own, and ours goes on a second one around it.
  */
 final class ProxyLayers {

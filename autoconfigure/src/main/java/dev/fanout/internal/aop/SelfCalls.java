@@ -24,13 +24,13 @@ import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
 import org.springframework.util.ReflectionUtils;
 
-/** Reads a bean's class files for calls of its annotated methods on {@code this}, which go past the proxy. */
+/** Reads a bean's class files for calls of its fan-out methods on {@code this}, which bypass the proxy. */
 final class SelfCalls {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
-    /** By the name and descriptor of each of their declarations, as a superclass calls the one that it knows. */
-    private final Map<String, FanOutMethod> annotated = new HashMap<>();
+    /** The fan-out methods, by the name and descriptor of every declaration: a superclass calls the one it knows. */
+    private final Map<String, FanOutMethod> bySignature = new HashMap<>();
 
     private final Map<FanOutMethod, Set<String>> callers = new LinkedHashMap<>();
 
@@ -45,8 +45,8 @@ final class SelfCalls {
         for (Class<?> type : hierarchy) {
             for (Method declared : ReflectionUtils.getDeclaredMethods(type)) {
                 FanOutMethod method = methods.find(declared);
-                if (method != null && !method.annotations().isEmpty()) {
-                    search.annotated.put(declared.getName() + Type.getMethodDescriptor(declared), method);
+                if (method != null) {
+                    search.bySignature.put(declared.getName() + Type.getMethodDescriptor(declared), method);
                     declaring.add(type);
                 }
                 if (!Modifier.isAbstract(declared.getModifiers())) {
@@ -106,9 +106,9 @@ final class SelfCalls {
             if ((access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0) {
                 return null;
             }
-            FanOutMethod itself = annotated.get(name + descriptor);
+            FanOutMethod itself = bySignature.get(name + descriptor);
             return new CallsOnThis(Type.getDescriptor(type), isInner, (called, onSuper) -> {
-                FanOutMethod method = annotated.get(called);
+                FanOutMethod method = bySignature.get(called);
                 // An override that calls super is inside its slice already.
                 if (method != null && !(onSuper && method == itself)) {
                     callers.computeIfAbsent(method, first -> new LinkedHashSet<>())

@@ -9,35 +9,36 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.mockito.Mockito;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.aop.SpringProxy;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopInfrastructureBean;
-import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.BeansException;
 import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.core.DecoratingProxy;
 import org.springframework.util.ClassUtils;
 
 /**
- * Finds misuse once the singletons exist; any sooner, and planning could create a merger bean in the middle of the bean
- * that it depends on. A bean that does not exist by then is checked by its type, and again when it is created.
+ * Refuses misuse once the singletons exist. Any sooner, planning could create a merger bean while a bean that the merger
+ * needs is half made. A bean that does not exist by then is checked by its type, and again when it is created.
  */
 public final class StartUpCheck implements SmartInitializingSingleton {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
     private static final boolean TRANSACTIONS_PRESENT = ClassUtils.isPresent(
             "org.springframework.transaction.interceptor.TransactionInterceptor", StartUpCheck.class.getClassLoader());
+    private static final boolean MOCKITO_PRESENT =
+            ClassUtils.isPresent("org.mockito.Mockito", StartUpCheck.class.getClassLoader());
 
     private final ConfigurableListableBeanFactory beans;
     private final MethodPlans plans;
     private final MethodFinder finder;
     private final FanOutAdvisor advisor;
     private final Map<String, Object> createdEarly = new ConcurrentHashMap<>();
-    private final Map<String, Class<?>> checked = new ConcurrentHashMap<>();
+    private final Map<String, Class<?>> checkedClasses = new ConcurrentHashMap<>();
     private final Set<Class<?>> searchedForSelfCalls = ConcurrentHashMap.newKeySet();
     private volatile boolean started;
 
@@ -71,6 +72,7 @@ public final class StartUpCheck implements SmartInitializingSingleton {
         }
     }
 
+    /** Checks a new bean, or keeps it for later while the application is starting. */
     void created(String name, Object bean) {
         if (started) {
             checkInstance(name, bean);
@@ -79,26 +81,13 @@ public final class StartUpCheck implements SmartInitializingSingleton {
         }
     }
 
-    /** Returns the methods of the innermost layer that has any. A scoped proxy has none: its target is a bean too. */
-    MethodFinder.Methods methodsOf(Object bean) {
-        if (bean instanceof AopInfrastructureBean) {
-            return MethodFinder.Methods.NONE;
-        }
-        Object target = AopProxyUtils.getSingletonTarget(bean);
-        MethodFinder.Methods inner = target == null ? MethodFinder.Methods.NONE : methodsOf(target);
-        if (inner.isEmpty() && target == null && bean instanceof DecoratingProxy opaque) {
-            inner = finder.methodsOf(opaque.getDecoratedClass());
-        }
-        return inner.isEmpty() ? finder.methodsOf(bean.getClass()) : inner;
-    }
-
     private void checkDefinition(String name) {
         Class<?> type = predictedTypeOf(beans, name);
         if (type == null || finder.methodsOf(type).isEmpty()) {
             return;
         }
-        if (Planner.isRepository(type)) {
-            // Only the repository itself knows the transactions that it inherits.
+        if (MethodFinder.isRepository(type)) {
+            // Only the repository itself knows its queries, and the transactions that it inherits.
             checkInstance(name, beans.getBean(name));
             return;
         }
@@ -118,12 +107,15 @@ public final class StartUpCheck implements SmartInitializingSingleton {
     }
 
     private void checkInstance(String name, Object bean) {
-        MethodFinder.Methods methods = methodsOf(bean);
-        if (methods.isEmpty() || checked.get(name) == bean.getClass()) {
+        MethodFinder.Methods methods = finder.methodsOfBean(bean);
+        if (methods.isEmpty() || checkedClasses.get(name) == bean.getClass()) {
             return;
         }
         List<Object> layers = ProxyLayers.of(bean);
         int ours = ProxyLayers.indexOf(advisor.getAdvice(), layers);
+        if (ours < 0 && MOCKITO_PRESENT && Mockito.mockingDetails(bean).isMock()) {
+            return;
+        }
         check(name, methods, method -> {
             checkProxyable(method);
             checkReachable(method, methods, bean);
@@ -132,17 +124,17 @@ public final class StartUpCheck implements SmartInitializingSingleton {
             } else if (layers.stream().anyMatch(layer -> layer instanceof SpringProxy && !(layer instanceof Advised))) {
                 checkDeclaredTransaction(method);
             } else {
-                // Not refused, as a test's mock looks just the same.
+                // Not refused, as the method then runs as if it had no annotation.
                 logger.warn(
                         "{} on {} has no effect on bean '{}', which Spring did not proxy. It does not proxy aspects,"
-                                + " post-processors, the beans that post-processors depend on, or mocks. Move the"
+                                + " post-processors, or the beans that post-processors depend on. Move the"
                                 + " method to an ordinary bean, or inject this one lazily.",
                         method.source(),
                         method.name(),
                         name);
             }
         });
-        checked.put(name, bean.getClass());
+        checkedClasses.put(name, bean.getClass());
     }
 
     private void check(String name, MethodFinder.Methods methods, Consumer<FanOutMethod> checkProxy) {
@@ -155,7 +147,7 @@ public final class StartUpCheck implements SmartInitializingSingleton {
             }
         }
         for (FanOutMethod method : methods.all()) {
-            if (!method.annotations().isEmpty() && searchedForSelfCalls.add(method.owner())) {
+            if (searchedForSelfCalls.add(method.owner())) {
                 SelfCalls.in(method.owner(), methods).forEach(StartUpCheck::warnOfSelfCall);
             }
         }
