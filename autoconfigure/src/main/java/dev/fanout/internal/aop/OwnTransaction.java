@@ -49,14 +49,23 @@ final class OwnTransaction {
             return false;
         }
         ResultShape.Arrival arrival = plan.result().arrival();
-        boolean joins = plan.settings().transaction() == TransactionPolicy.JOIN;
+        TransactionPolicy policy = plan.settings().transaction();
         boolean blocking = arrival == ResultShape.Arrival.VALUE;
+        if (blocking && policy == TransactionPolicy.FENCE) {
+            if (inInnerProxy) {
+                throw new Misuse(
+                        "a repository applies its transaction to each slice, which transaction = FENCE forbids",
+                        "move the method to a service, or set transaction = JOIN");
+            }
+            return true;
+        }
+        boolean joins = policy != TransactionPolicy.DETACH;
         boolean oneByOne = joins && blocking && plan.settings().mode() == Mode.SERIES;
         return switch (attribute.getPropagationBehavior()) {
             case TransactionDefinition.PROPAGATION_NOT_SUPPORTED, TransactionDefinition.PROPAGATION_NEVER -> false;
             case TransactionDefinition.PROPAGATION_SUPPORTS -> oneByOne;
             case TransactionDefinition.PROPAGATION_MANDATORY -> {
-                if (!joins || arrival.isAsync()) {
+                if (!joins || arrival == ResultShape.Arrival.MONO || arrival == ResultShape.Arrival.FLUX) {
                     throw new Misuse(
                             "its propagation is MANDATORY, but its slices never run in the caller's transaction",
                             "make it a blocking method with transaction = JOIN, or use propagation REQUIRED and "
@@ -65,28 +74,34 @@ final class OwnTransaction {
                 yield blocking;
             }
             default -> {
-                if (joins && !attribute.isReadOnly()) {
-                    checkAtomic(attribute, inInnerProxy, oneByOne, blocking);
+                boolean isolated = attribute.getIsolationLevel() > TransactionDefinition.ISOLATION_READ_COMMITTED;
+                if (joins && (isolated || !attribute.isReadOnly())) {
+                    requireOne(attribute, inInnerProxy, oneByOne, blocking);
                 }
                 yield oneByOne;
             }
         };
     }
 
-    private static void checkAtomic(
+    /** Refuses a transaction that would become one per slice, although it promises something about the whole call. */
+    private static void requireOne(
             TransactionAttribute attribute, boolean inInnerProxy, boolean oneByOne, boolean blocking) {
+        boolean reads = attribute.isReadOnly();
+        String loss = reads ? "its slices would not read the same data" : "it would no longer be atomic";
         if (!oneByOne) {
             throw new Misuse(
-                    "it has a read-write transaction, which cannot span slices that run "
-                            + (blocking ? "on other threads" : "after it has returned")
-                            + ", so it would no longer be atomic",
-                    "use @Series" + (blocking ? "" : " on a blocking method") + " for one transaction around the call, "
-                            + PER_SLICE + ", or mark the transaction readOnly");
+                    "it has a "
+                            + (reads ? "transaction with an isolation above READ_COMMITTED" : "read-write transaction")
+                            + ", which cannot span slices that run "
+                            + (blocking ? "on other threads" : "after it has returned") + ", so " + loss,
+                    (blocking && !inInnerProxy ? "set transaction = FENCE if the slices do not use the database, " : "")
+                            + "use @Series" + (blocking ? "" : " on a blocking method")
+                            + " for one transaction around the call, " + PER_SLICE + ", or "
+                            + (reads ? "lower the isolation" : "mark the transaction readOnly"));
         }
         if (inInnerProxy && attribute.getPropagationBehavior() == TransactionDefinition.PROPAGATION_REQUIRES_NEW) {
             throw new Misuse(
-                    "its propagation is REQUIRES_NEW, which a repository applies to each slice, so it would no longer"
-                            + " be atomic",
+                    "its propagation is REQUIRES_NEW, which a repository applies to each slice, so " + loss,
                     "move REQUIRES_NEW to the method that calls it, or " + PER_SLICE);
         }
     }

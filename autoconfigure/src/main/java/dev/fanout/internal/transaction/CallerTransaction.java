@@ -1,53 +1,131 @@
 package dev.fanout.internal.transaction;
 
+import dev.fanout.FanOutException;
+import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.context.Library;
+import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallerBound;
+import dev.fanout.internal.job.CallerBound.Kind;
+import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.Transactions;
+import dev.fanout.internal.slice.Slices;
+import java.lang.reflect.Field;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.ResourceHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ReflectionUtils;
 
 /**
- * Whether this thread has a transaction, or holds a resource as if it had. Workers would not see its work, and would
- * wait for connections while it keeps one.
+ * Reads what Spring has bound to this thread: a transaction, or a resource that is held as if there were one. Workers
+ * would not see its work, and would wait for connections while it keeps one.
  */
 public final class CallerTransaction implements Transactions {
 
+    private static final boolean HIBERNATE = Library.SPRING_ORM.isPresent() && Library.HIBERNATE.isPresent();
+
+    private static final String USE_FENCE = "If they do not use the database, set transaction = FENCE to run them side"
+            + " by side; that needs a blocking method with no Stream or other lazy input or result.";
+    private static final String NO_FENCE =
+            "FENCE cannot help, as it guards only JDBC connections and Hibernate sessions, and not under JTA.";
+    private static final String USE_DETACH = " With transaction = DETACH they run outside it, but each takes a"
+            + " connection while the caller keeps its own, and no rollback undoes their writes.";
+
     @Override
     public @Nullable CallerBound current() {
-        return exists()
-                ? new CallerBound(
-                        CallerBound.Kind.TRANSACTION,
-                        "was called inside a transaction or an open session",
-                        "To run them side by side and outside it, set transaction = DETACH.")
-                : null;
-    }
-
-    private static boolean exists() {
-        return Library.SPRING_TX.isPresent()
-                && (TransactionSynchronizationManager.isActualTransactionActive() || holdsResource());
-    }
-
-    /**
-     * Open-in-view and the {@code SUPPORTS} and {@code NOT_SUPPORTED} scopes bind resources with no transaction, and a
-     * manager without synchronization, such as JMS's or Kafka's, shows its transaction in no other way.
-     */
-    private static boolean holdsResource() {
-        for (Object resource :
-                TransactionSynchronizationManager.getResourceMap().values()) {
-            if (resource instanceof ResourceHolder holder && !holder.isVoid() && !isUnusedSession(holder)) {
-                return true;
-            }
+        if (!Library.SPRING_TX.isPresent()) {
+            return null;
         }
-        return false;
+        Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
+        boolean active = TransactionSynchronizationManager.isActualTransactionActive();
+        if (!active && resources.isEmpty()) {
+            return null;
+        }
+        Fence fence = Fence.onThisThread();
+        if (fence != null ? fence.hidesFilters() : hasFilters(resources.values())) {
+            return new CallerBound(
+                    Kind.CONTEXT,
+                    "was called with Hibernate filters that a session on another thread would not have",
+                    USE_FENCE + " Otherwise declare them with @FilterDef(autoEnabled = true) and parameter resolvers.");
+        }
+        if (fence != null) {
+            return new CallerBound(
+                    Kind.TRANSACTION,
+                    "was called by a slice with transaction = FENCE",
+                    "Return a List to run them side by side.");
+        }
+        // Open-in-view and the SUPPORTS and NOT_SUPPORTED scopes bind resources with no transaction, and a manager
+        // without synchronization, such as JMS's or Kafka's, shows its transaction in no other way.
+        List<Object> held =
+                resources.values().stream().filter(CallerTransaction::isInUse).toList();
+        if (!active && held.isEmpty()) {
+            return null;
+        }
+        String fix = (canFence(resources) ? USE_FENCE : NO_FENCE) + USE_DETACH;
+        return active || !held.stream().allMatch(CallerTransaction::isSessionWithoutTransaction)
+                ? new CallerBound(Kind.TRANSACTION, "was called inside a transaction", fix)
+                : new CallerBound(
+                        Kind.SESSION,
+                        "was called while spring.jpa.open-in-view keeps a session open",
+                        fix + " Or set spring.jpa.open-in-view=false.");
+    }
+
+    @Override
+    public @Nullable CallContext fence(Job job, Consumer<FanOutException> onTouch) {
+        if (!Library.SPRING_TX.isPresent()) {
+            return null;
+        }
+        Fence outer = Fence.onThisThread();
+        if (outer != null) {
+            return outer.nested(onTouch);
+        }
+        // A lazy input is read by the caller while slices run, and may well come from the database.
+        if (job.settings().transaction() != TransactionPolicy.FENCE || !(job.input() instanceof Slices)) {
+            return null;
+        }
+        Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
+        if (!Fence.isSupported() || (!canFence(resources) && current() != null)) {
+            return null;
+        }
+        Fence fence = new Fence(job.name(), onTouch, hasFilters(resources.values()));
+        if (HIBERNATE) {
+            resources.values().forEach(resource -> HibernateSessions.guard(resource, fence));
+        }
+        return fence;
     }
 
     /** JPA cannot tell, so another provider's session counts as used. */
-    private static boolean isUnusedSession(Object holder) {
-        return Library.SPRING_ORM.isPresent()
-                && Library.HIBERNATE.isPresent()
-                && holder instanceof EntityManagerHolder session
-                && HibernateSessions.isUnused(session);
+    private static boolean isInUse(Object resource) {
+        return resource instanceof ResourceHolder holder
+                && !holder.isVoid()
+                && !(HIBERNATE && HibernateSessions.isUnused(resource));
+    }
+
+    private static boolean isSessionWithoutTransaction(Object resource) {
+        return Library.SPRING_ORM.isPresent() && resource instanceof EntityManagerHolder && !hasTransaction(resource);
+    }
+
+    private static boolean hasFilters(Collection<Object> resources) {
+        return HIBERNATE && resources.stream().anyMatch(HibernateSessions::hasOwnFilters);
+    }
+
+    /** A transaction that belongs to none of the resources is JTA's or the like, which can be used unseen. */
+    private static boolean canFence(Map<Object, Object> resources) {
+        return resources.entrySet().stream()
+                        .allMatch(resource -> resource.getKey() instanceof DataSource
+                                || (HIBERNATE && HibernateSessions.isSession(resource.getValue())))
+                && (!TransactionSynchronizationManager.isActualTransactionActive()
+                        || resources.values().stream().anyMatch(CallerTransaction::hasTransaction));
+    }
+
+    /** The holders of connections and of sessions both have this flag, and neither makes it public. */
+    private static boolean hasTransaction(Object holder) {
+        Field flag = ReflectionUtils.findField(holder.getClass(), "transactionActive", boolean.class);
+        return flag != null && flag.trySetAccessible() && Boolean.TRUE.equals(ReflectionUtils.getField(flag, holder));
     }
 }

@@ -1,29 +1,132 @@
 package dev.fanout.internal.transaction;
 
 import jakarta.persistence.EntityManager;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import org.hibernate.SessionEventListener;
+import org.hibernate.binder.internal.TenantIdBinder;
+import org.hibernate.engine.spi.FilterDefinition;
+import org.hibernate.engine.spi.LoadQueryInfluencers;
 import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.event.service.spi.EventListenerRegistry;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.internal.FilterImpl;
+import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.util.CollectionUtils;
 
-/** Looks into a session that is bound to the thread. */
+/** Looks into the sessions among a thread's resources, and reports their lazy loads to a {@link Fence}. */
 final class HibernateSessions {
+
+    /** The sessions whose callers are waiting for fenced slices. */
+    private static final Map<Object, Fence> guarded = new ConcurrentHashMap<>();
+
+    /** The factories and sessions that have our listeners, which cannot be removed. Guarded by itself. */
+    private static final Set<Object> listenedTo = Collections.newSetFromMap(new WeakHashMap<>());
 
     private HibernateSessions() {}
 
-    /** Whether it has no connection, no entity, and no reference that would load one through it. */
-    static boolean isUnused(EntityManagerHolder holder) {
-        EntityManager manager;
-        try {
-            manager = holder.getEntityManager();
-        } catch (IllegalStateException onlyStateless) {
-            return false;
-        }
-        if (!manager.isOpen()) {
+    static boolean isSession(Object resource) {
+        return sessionOf(resource) != null;
+    }
+
+    /** Whether it is a session with no connection, no entity, and no reference that would load one through it. */
+    static boolean isUnused(Object resource) {
+        EntityManager manager = managerOf(resource);
+        if (manager != null && !manager.isOpen()) {
             return true;
         }
-        return manager.getDelegate() instanceof SessionImplementor session
+        SessionImplementor session = sessionOf(resource);
+        return session != null
                 && !session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected()
                 && CollectionUtils.isEmpty(
                         session.getPersistenceContextInternal().getEntityHoldersByKey());
+    }
+
+    /** Whether it is a session whose filters differ from those that a new session would start with. */
+    static boolean hasOwnFilters(Object resource) {
+        SessionImplementor session = sessionOf(resource);
+        if (session == null) {
+            return false;
+        }
+        LoadQueryInfluencers filters = session.getLoadQueryInfluencers();
+        Set<String> enabled = new HashSet<>(filters.getEnabledFilterNames());
+        // This one follows the current tenant, which is compared on each worker.
+        enabled.remove(TenantIdBinder.FILTER_NAME);
+        for (FilterDefinition automatic : session.getFactory().getAutoEnabledFilters()) {
+            if (!(filters.getEnabledFilter(automatic.getFilterName()) instanceof FilterImpl filter
+                    && filter.getParameters().isEmpty())) {
+                return true;
+            }
+            enabled.remove(automatic.getFilterName());
+        }
+        return !enabled.isEmpty();
+    }
+
+    /** If it is a session, makes its use by any other thread a touch, until the fence is finished. */
+    static void guard(Object resource, Fence fence) {
+        SessionImplementor session = sessionOf(resource);
+        if (session != null && guarded.putIfAbsent(session, fence) == null) {
+            fence.onFinish(() -> guarded.remove(session));
+            listenTo(session);
+        }
+    }
+
+    private static void listenTo(SessionImplementor session) {
+        EventListenerRegistry events = session.getFactory().getEventEngine().getListenerRegistry();
+        synchronized (listenedTo) {
+            if (listenedTo.add(events)) {
+                events.getEventListenerGroup(EventType.LOAD).prependListener((load, type) -> check(load.getSession()));
+                events.getEventListenerGroup(EventType.INIT_COLLECTION)
+                        .prependListener(load -> check(load.getSession()));
+            }
+            if (listenedTo.add(session)) {
+                session.addEventListeners(new LazyFieldListener(session));
+            }
+        }
+    }
+
+    private static void check(Object session) {
+        Fence fence = Fence.onThisThread();
+        if (fence == null) {
+            // A slice may have handed its entity to a thread of its own.
+            fence = guarded.get(session);
+        }
+        if (fence != null && !fence.isCallersThread()) {
+            throw fence.touched("loaded a lazy association or field");
+        }
+    }
+
+    private static @Nullable SessionImplementor sessionOf(Object resource) {
+        EntityManager manager = managerOf(resource);
+        return manager != null && manager.isOpen() && manager.getDelegate() instanceof SessionImplementor session
+                ? session
+                : null;
+    }
+
+    private static @Nullable EntityManager managerOf(Object resource) {
+        try {
+            return resource instanceof EntityManagerHolder holder ? holder.getEntityManager() : null;
+        } catch (IllegalStateException onlyStateless) {
+            return null;
+        }
+    }
+
+    /** An enhanced entity loads its lazy fields with no load event, from the database or the second-level cache. */
+    private record LazyFieldListener(SessionImplementor session) implements SessionEventListener {
+
+        @Override
+        public void jdbcPrepareStatementStart() {
+            check(session);
+        }
+
+        @Override
+        public void cacheGetStart() {
+            check(session);
+        }
     }
 }

@@ -1,4 +1,4 @@
-/** Tells whether a caller has a transaction, which its slices could not take to another thread. */
+/** Tells whether a caller has a transaction, and keeps fenced slices away from it. */
 @NullMarked
 package dev.fanout.internal.transaction;
 
