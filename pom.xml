@@ -24,7 +24,6 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <spring-boot.version>4.2.0</spring-boot.version>
-    <bucket4j.version>8.21.0</bucket4j.version>
     <redisson.version>4.8.0</redisson.version>
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.options>

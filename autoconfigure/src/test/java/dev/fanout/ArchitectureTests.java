@@ -33,7 +33,7 @@ class ArchitectureTests {
     @ParameterizedTest
     @CsvSource({
         "slice,  ..internal.slice",
-        "limit,  ..internal.limit io.github.bucket4j..",
+        "limit,  ..internal.limit ..internal.overload",
         "engine, ..internal.engine ..internal.job ..internal.limit ..internal.slice org.slf4j",
         "fluent, ..internal.fluent ..internal.job ..internal.engine ..internal.limit ..internal.slice",
         "shape,  ..internal.shape ..internal.slice org.springframework.core.. org.springframework.util"

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ClassPathTests {
 
     private static final String REQUIRED = "spring-(boot|boot-autoconfigure|aop|beans|context|core|expression|jcl)"
-            + "|commons-logging|micrometer-(observation|commons)|slf4j-api|jspecify|bucket4j_jdk17-core"
+            + "|commons-logging|micrometer-(observation|commons)|slf4j-api|jspecify"
             + "|logback-(core|classic)";
 
     @ParameterizedTest
