@@ -9,7 +9,6 @@ import dev.fanout.testing.Apps;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
-import org.redisson.api.RedissonClient;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.test.util.TestPropertyValues;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
@@ -23,17 +22,17 @@ final class Instance implements AutoCloseable {
     private final AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext();
 
     /** A property with no {@code fanout.} prefix is under {@code fanout.limits}. The client may be null. */
-    Instance(RedissonClient redisson, String... properties) {
+    Instance(Object redisClient, String... properties) {
         for (String property : properties) {
             String full = property.startsWith("fanout.") ? property : "fanout.limits." + property;
             TestPropertyValues.of(full).applyTo(context);
-            if (redisson != null && !property.startsWith("fanout.")) {
+            if (redisClient != null && !property.startsWith("fanout.")) {
                 TestPropertyValues.of(full.replaceFirst("\\.[\\w-]+=.*", ".cluster=true"))
                         .applyTo(context);
             }
         }
-        if (redisson != null) {
-            context.getBeanFactory().registerSingleton("redisson", redisson);
+        if (redisClient != null) {
+            context.getBeanFactory().registerSingleton("redisClient", redisClient);
         }
         context.register(AopAutoConfiguration.class, FanOutAutoConfiguration.class, Downstream.class);
         context.refresh();
