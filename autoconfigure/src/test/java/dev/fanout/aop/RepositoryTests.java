@@ -16,6 +16,7 @@ import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
+import jakarta.persistence.NamedQuery;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -40,11 +41,11 @@ import org.springframework.core.type.classreading.MetadataReaderFactory;
 import org.springframework.core.type.filter.TypeFilter;
 import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.data.domain.Limit;
-import org.springframework.data.domain.Page;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.Modifying;
+import org.springframework.data.jpa.repository.NativeQuery;
 import org.springframework.data.jpa.repository.Query;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
 import org.springframework.data.repository.CrudRepository;
@@ -127,6 +128,8 @@ class RepositoryTests {
                     () -> books.findAllById(ids),
                     () -> throughTheBridge.findAllById(ids),
                     () -> books.declared(ids),
+                    () -> books.byExpression(ids),
+                    () -> books.nativelyDeclared(ids),
                     () -> books.findByTitleNotInAndIdIn(List.of("z"), ids));
             for (Supplier<Iterable<Book>> query : queries) {
                 statements.clear();
@@ -135,6 +138,19 @@ class RepositoryTests {
             }
             assertThat(books.countByIdIn(ids)).isEqualTo(3);
             assertThat(books.titles(ids)).containsExactly("a", "b", "a", "c", "b");
+        });
+    }
+
+    @Test
+    void aDefaultMethodVouchesForAQueryAsTheRefusalShows() {
+        assertRefusal(with(Named.class))
+                .contains("default List<Row> inSlices(Set<Long> ids) { return deleteByTitleIn(ids); }");
+        with(Books.class).run(context -> {
+            Books books = context.getBean(Books.class);
+            books.saveAll(books("a", "b", "c"));
+            statements.clear();
+            assertThat(books.inSlices(Set.of(1L, 2L, 3L))).containsExactlyInAnyOrder("a", "b", "c");
+            assertThat(statements).hasSize(2);
         });
     }
 
@@ -158,17 +174,24 @@ class RepositoryTests {
     @CsvSource(
             delimiter = '|',
             value = {
-                "NotIn         | its query has NotIn, so its answer depends on all the items at once",
-                "Or            | its query has Or,",
-                "OrderBy       | its query has OrderBy,",
-                "Top           | its query has Top or First,",
-                "Sorted        | its query has a Sort parameter,",
-                "Paged         | its query has a Pageable parameter,",
-                "WithLimit     | its query has a Limit parameter,",
-                "IgnoreCase    | its query has IgnoreCase,",
-                "ByTags        | its query has In on a collection property,",
-                "InStep        | its query has several @Items parameters,",
-                "Declared      | its query has ORDER BY,",
+                "NotIn         | its name is not a plain In query, so its answers for the slices may not add up",
+                "InPlainParent | its name is not",
+                "Or            | its name is not",
+                "OrderBy       | its name is not",
+                "Top           | its name is not",
+                "IgnoreCase    | its name is not",
+                "ByTags        | its name is not",
+                "DistinctArray | its name is not",
+                "Sorted        | it takes a Sort,",
+                "Paged         | it takes a Pageable,",
+                "WithLimit     | it takes a Limit,",
+                "InStep        | it has several @Items parameters,",
+                "Named         | it is a named query",
+                "NamedByHand   | it has @Query(name),",
+                "Declared      | its text is not a plain IN query",
+                "Expression    | its text is not a plain IN query",
+                "Distinct      | its text is not a plain IN query",
+                "Native        | its text is not a plain IN query",
                 "InheritsWrite | it has a read-write transaction",
                 "RequiresNew   | its propagation is REQUIRES_NEW"
             })
@@ -225,6 +248,7 @@ class RepositoryTests {
     }
 
     @Entity(name = "Book")
+    @NamedQuery(name = "Book.deleteByTitleIn", query = "delete from Book b where b.title not in ?1")
     public static class Book {
         @Id
         Long id;
@@ -250,6 +274,22 @@ class RepositoryTests {
         @Series(batchSize = 2)
         @Query("select b from Book b where b.id in :wanted and (b.title <> 'order by' or b.id > 0)")
         List<Book> declared(@Param("wanted") List<Long> ids);
+
+        @Series(batchSize = 2)
+        @Query("select distinct b from #{#entityName} b left join fetch b.tags where b.id in :#{#ids}")
+        List<Book> byExpression(List<Long> ids);
+
+        @Series(batchSize = 2)
+        @NativeQuery("select * from Book where id in (?1)")
+        List<Book> nativelyDeclared(List<Long> ids);
+
+        @Query("select b.title from Book b join Book same on same.id = b.id where same.id in :ids")
+        List<String> withAJoin(Set<Long> ids);
+
+        @Series(batchSize = 2)
+        default List<String> inSlices(Set<Long> ids) {
+            return withAJoin(ids);
+        }
 
         @Parallel(merger = Merger.Sum.class)
         long countByIdIn(List<Long> ids);
@@ -278,7 +318,56 @@ class RepositoryTests {
 
     interface NotIn extends Repository<Book, Long> {
         @Series
-        List<Book> findByIdNotIn(List<Long> ids);
+        void deleteAllByIdNotIn(List<Long> ids);
+    }
+
+    interface PlainParent {
+        @Series
+        void deleteAllByIdNotIn(List<Long> ids);
+    }
+
+    interface InPlainParent extends Repository<Book, Long>, PlainParent {}
+
+    /** Its name would pass, but the entity has a query of that name. */
+    interface Named extends Repository<Book, Long> {
+        @Series
+        @Modifying
+        void deleteByTitleIn(List<String> titles);
+    }
+
+    interface NamedByHand extends Repository<Book, Long> {
+        @Series
+        @Modifying
+        @Query(name = "Book.deleteByTitleIn")
+        void keep(List<String> titles);
+    }
+
+    interface Expression extends Repository<Book, Long> {
+        @Series
+        @Modifying
+        @Query("delete from Book b where b.id not in :#{#ids}")
+        void keep(List<Long> ids);
+    }
+
+    interface Distinct extends Repository<Book, Long> {
+        @Series
+        @Query("select distinct(b.title) from Book b where b.id in :ids")
+        List<String> titles(List<Long> ids);
+    }
+
+    interface Native extends Repository<Book, Long> {
+        @Series
+        @NativeQuery("select * from Book where id in (?1) limit 3")
+        List<Book> findByIdIn(List<Long> ids);
+    }
+
+    interface Title {
+        String getTitle();
+    }
+
+    interface DistinctArray extends Repository<Book, Long> {
+        @Series
+        Title[] findDistinctByIdIn(List<Long> ids);
     }
 
     interface Or extends Repository<Book, Long> {
@@ -303,7 +392,7 @@ class RepositoryTests {
 
     interface Paged extends Repository<Book, Long> {
         @Series
-        Page<Book> findByIdIn(List<Long> ids, Pageable page);
+        List<Book> findByIdIn(List<Long> ids, Pageable page);
     }
 
     interface WithLimit extends Repository<Book, Long> {

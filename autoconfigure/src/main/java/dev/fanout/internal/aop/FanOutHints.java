@@ -20,6 +20,8 @@ import org.springframework.core.ResolvableType;
 public final class FanOutHints implements BeanFactoryInitializationAotProcessor {
 
     private static final List<String> READ_FOR_REPOSITORIES = List.of(
+            "org.springframework.data.repository.query.RepositoryQuery",
+            "org.springframework.data.repository.query.QueryMethod",
             "org.springframework.data.repository.query.parser.Part",
             "org.springframework.data.mapping.PropertyPath",
             "org.springframework.data.core.PropertyPath",
@@ -39,6 +41,11 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
                 hints.reflection()
                         .registerTypeIfPresent(beans.getBeanClassLoader(), name, MemberCategory.INVOKE_PUBLIC_METHODS);
             }
+            hints.reflection()
+                    .registerTypeIfPresent(
+                            beans.getBeanClassLoader(),
+                            RepositoryQuery.EXECUTOR,
+                            executor -> executor.withField("queries").withField("namedQueries"));
             for (String name : beans.getBeanDefinitionNames()) {
                 Class<?> type = StartUpCheck.predictedTypeOf(beans, name);
                 if (type != null) {
@@ -83,7 +90,7 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
         registerContainer(result, hints);
     }
 
-    /** Arrays and concrete collections are made by reflection, for slices and for joined results. */
+    /** Arrays and concrete collections are made by reflection, for slices and for combined results. */
     private static void registerContainer(ResolvableType declared, RuntimeHints hints) {
         Class<?> type = declared.toClass();
         if (type.isArray()) {

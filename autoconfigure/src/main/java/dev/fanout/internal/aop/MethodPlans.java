@@ -37,7 +37,11 @@ public final class MethodPlans {
     MethodPlan planOf(FanOutMethod method) {
         MethodPlan plan = method.plan;
         if (plan == null) {
-            plan = planner.plan(method.declaration(), method.method(), method.owner(), method.name());
+            RepositoryQuery query = MethodFinder.isRepository(method.owner())
+                    ? new RepositoryQuery(
+                            method.method(), method.owner(), repositoryLayers.getOrDefault(method, List.of()))
+                    : null;
+            plan = planner.plan(method.declaration(), method.method(), method.owner(), method.name(), query);
             method.plan = plan;
         }
         return plan;

@@ -13,10 +13,10 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -32,7 +32,12 @@ public final class Planner {
         this.mergers = new Mergers(beans);
     }
 
-    MethodPlan plan(Declaration declaration, Method method, Class<?> targetClass, CallName name) {
+    MethodPlan plan(
+            Declaration declaration,
+            Method method,
+            Class<?> targetClass,
+            CallName name,
+            @Nullable RepositoryQuery query) {
         checkInterceptable(method, targetClass);
         Splitter splitter = Splitter.of(method, targetClass, declaration.items());
         ResultShape result = ResultShape.of(method, targetClass, declaration.merger() != null);
@@ -46,9 +51,7 @@ public final class Planner {
                 previous == null ? mergers.choose(declaration.merger(), result, name, method, splitter) : null;
         boolean unitesMaps = combining != null && combining.unitesMaps();
         Splitter.Repeats repeats = unitesMaps ? Splitter.Repeats.GROUP : Splitter.Repeats.KEEP;
-        if (isRepository(targetClass) && RepositoryQuery.isQuery(method, targetClass)) {
-            boolean merges = combining == null || combining.merges();
-            RepositoryQuery.check(method, targetClass, splitter.positions(), merges);
+        if (query != null && query.check(splitter.positions(), combining == null || combining.merges())) {
             repeats = Splitter.Repeats.DROP;
         }
         return new MethodPlan(
@@ -62,15 +65,6 @@ public final class Planner {
                 result,
                 combining == null ? null : combining.joiner(),
                 ReflectionUtils.declaresException(method, InterruptedException.class));
-    }
-
-    /** By name, as Spring Data is optional. */
-    static boolean isRepository(Class<?> type) {
-        return type.isInterface()
-                && MethodFinder.hierarchyOf(type).stream()
-                        .anyMatch(each -> each.getName().equals("org.springframework.data.repository.Repository")
-                                || MergedAnnotations.from(each)
-                                        .isPresent("org.springframework.data.repository.RepositoryDefinition"));
     }
 
     private static void checkInterceptable(Method method, Class<?> targetClass) {

@@ -1,109 +1,98 @@
 package dev.fanout.internal.aop;
 
-import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks through JPQL or SQL for what makes its answer depend on all the items. This is no parser: it drops literals,
- * comments and every bracket that does not hold the items, and looks for keywords in the rest.
+ * The shapes of query text whose answers add up: one entity or table, with the items once, under IN, and joined to the
+ * other conditions by AND. The whole text has to match, so whatever is not listed here is refused.
  */
 final class QueryText {
 
-    private static final String ITEMS = "<items>";
-    private static final String FOLDED = "<>";
+    /** Stands for the items in the text. */
+    private static final String ITEMS = "§";
 
-    private static final Pattern LITERAL_OR_COMMENT = Pattern.compile("'[^']*'|/\\*.*?\\*/|--[^\\n]*", Pattern.DOTALL);
-    private static final Pattern BRACKET_WITHOUT_ITEMS = Pattern.compile("\\((?![^()]*" + ITEMS + ")[^()]*\\)");
-    private static final Pattern WHOLE_RESULT =
-            keyword("order by|or|union|intersect|except|limit(?= [\\d:?<])|offset(?= [\\d:?<])|fetch (?:first|next)"
-                    + "|top(?= ?[\\d<])|over(?= ?[<(])|rownum");
-    private static final Pattern NEGATION = keyword(
-            "not (?:[\\w.]+ )?in(?= ?\\(? ?" + ITEMS + ")|not(?: exists| in)?(?= ?\\()|all(?= ?\\( ?" + ITEMS + ")");
+    /** Stands for a pair of brackets without the items, which is the same in every slice whatever it holds. */
+    private static final String GROUP = "¤";
 
-    /** Here the items decide what becomes of a row, and not whether it is selected, so every slice gets every row. */
-    private static final Pattern NOT_SELECTING = keyword(
-            "case" + itemsBefore("end|select") + "|(?:left|right|full)(?: outer)? join" + itemsBefore("join|where"));
+    private static final String BRACKETS = "\\([^(){\\\\" + ITEMS + "]*\\)";
+    private static final String NAME = "[\\w.\"`]++";
+    private static final String TERM = "(?:[:?-]?" + NAME + "(?: ?" + GROUP + ")?|" + GROUP + ")";
+    private static final String VALUE = TERM + "(?: ?[-+*/] ?" + TERM + ")*+";
+    private static final String CONDITION = "(?:not )?" + VALUE + "(?: ?[=<>!]+ ?" + VALUE + "| is (?:not )?\\w+"
+            + "| (?:not )?(?:(?:in|i?like|member of)\\b ?|between " + VALUE + " and )" + VALUE + ")?";
+    private static final Pattern WHERE = Pattern.compile(
+            "(?:" + CONDITION + " and )*(?<column>" + NAME + ") in ?" + ITEMS + "(?: ?and " + CONDITION + ")*;?");
 
-    private static final Pattern OPERAND = Pattern.compile("([\\w.]+) in ?\\(? ?" + ITEMS);
-    private static final Pattern GROUP_BY = Pattern.compile("\\bgroup by (.*?)(?: having |$)");
-    private static final Pattern DISTINCT = Pattern.compile("\\bselect distinct (.*?) from ");
-    private static final Pattern COUNT_DISTINCT = Pattern.compile("\\bcount ?\\( ?distinct ([\\w.]+)");
-    private static final Pattern AGGREGATE = keyword("(?:count|sum|min|max|avg)(?= ?[<(])");
-    private static final Pattern AVERAGE = keyword("avg(?= ?[<(])");
+    private static final String TABLE = NAME + "(?: (?:as )?\\w+)?";
+    private static final String FETCHES = "(?: (?:left |inner )?join fetch " + NAME + ")*";
+    private static final String COLUMNS = listOf("[\\w.\"`*]++(?: as " + NAME + ")?");
+    private static final Pattern SELECT_OR_DELETE = Pattern.compile(String.join(
+            "|",
+            "(?:select (?:" + COLUMNS + "|new " + NAME + " ?\\( ?" + COLUMNS + " ?\\)) )?from " + TABLE + FETCHES,
+            "select distinct (?<alias>\\w+) from " + NAME + " (?:as )?\\k<alias>" + FETCHES,
+            "delete (?:from )?" + TABLE));
+    private static final Pattern TOTAL = Pattern.compile("select (?:count|sum|min|max) ?\\([\\w.*]+\\) from " + TABLE);
+    private static final Pattern UPDATE = Pattern.compile("update " + TABLE + " set " + listOf(NAME + " ?= ?" + VALUE));
+
+    /** A subquery, a count of the rows so far, or parameters that are numbered from 0. */
+    private static final Pattern NEVER = Pattern.compile(".\\bselect\\b|\\( ?from\\b|\\brownum\\b|\\?0");
+
+    private static final String FIELD = "[\\w.$]+:[^,{}" + ITEMS + "]+";
+    private static final Pattern FILTER =
+            Pattern.compile("\\{(?:" + FIELD + ",)*([\\w.]+):\\{\\$in:" + ITEMS + "}(?:," + FIELD + ")*}");
+    private static final Pattern OTHER_OPERATOR =
+            Pattern.compile("#|\\$(?!(?:eq|ne|gte?|lte?|n?in|exists|regex|options|and|or|not)\\b)");
 
     private QueryText() {}
 
-    /**
-     * Returns what stands in the way of running the query per slice, or null.
-     *
-     * @param references how the text may refer to the items, such as {@code :ids} and {@code ?1}
-     * @param merges whether a merger combines the slices' results, as a count needs
-     */
-    static @Nullable String obstacleIn(String query, List<String> references, boolean merges) {
-        String text = LITERAL_OR_COMMENT.matcher(query).replaceAll(" 0 ").replaceAll("\\s+", " ");
-        for (String reference : references) {
-            text = text.replaceAll(Pattern.quote(reference) + "\\b", ITEMS);
+    /** Marks each use of the parameter with the given name and number, expressions included. */
+    static String markItems(String query, String name, int number) {
+        String quoted = Pattern.quote(name);
+        return query.replaceAll("[:?]#\\{#" + quoted + "}|[:#]" + quoted + "\\b|\\?" + number + "\\b", ITEMS);
+    }
+
+    /** Whether JPQL or SQL has one of the shapes. A total, such as a count, needs a merger. */
+    static boolean addsUp(String query, boolean hasMerger) {
+        String text = query.toLowerCase(Locale.ROOT)
+                .replaceAll("'[^'\\\\]*'", "0")
+                .replaceAll("(?s)/\\*.*?\\*/|--[^\\n]*", " ")
+                .replace("#{#entityname}", "entity")
+                .replaceAll("[:?]#\\{#?[\\w.]+}", ":parameter")
+                .replaceAll("\\s+", " ")
+                .replaceAll("(?: in| ?= ?any) ?\\( ?" + ITEMS + " ?\\)", " in " + ITEMS)
+                .trim();
+        String[] clauses = text.split(" where ", 2);
+        Matcher where = WHERE.matcher(clauses.length < 2 ? "" : fold(clauses[1], BRACKETS));
+        if (!where.matches() || NEVER.matcher(text).find()) {
+            return false;
         }
-        text = text.toLowerCase(Locale.ROOT).trim();
-        if (text.indexOf(ITEMS) != text.lastIndexOf(ITEMS)) {
-            return "the items twice";
-        }
-        String spine = text.contains(ITEMS) ? fold(text) : text;
-        String found = Stream.of(WHOLE_RESULT, NEGATION, NOT_SELECTING)
-                .map(pattern -> first(pattern, 0, spine))
-                .filter(Objects::nonNull)
-                .findFirst()
-                .orElse(obstacleInGrouping(text, spine, merges));
-        return found == null ? null : found.toUpperCase(Locale.ROOT);
+        // A later slice could select again a row whose column an earlier one has changed.
+        String alias = clauses[0].replaceFirst("update \\S+ (?:as )?(\\w+) .*", "$1.");
+        String path = where.group("column")
+                .replaceFirst("^" + Pattern.quote(alias), "")
+                .replaceAll("[\"`]", "");
+        boolean setsColumn = clauses[0].matches(".*\\b(?:" + path.replace('.', '|') + ")\\b[\\w.\"`]* ?=.*");
+        return SELECT_OR_DELETE.matcher(clauses[0]).matches()
+                || (hasMerger && TOTAL.matcher(clauses[0]).matches())
+                || (!setsColumn && UPDATE.matcher(fold(clauses[0], BRACKETS)).matches());
     }
 
-    /** Grouping is harmless where no group can have rows from two slices. */
-    private static @Nullable String obstacleInGrouping(String text, String spine, boolean merges) {
-        String operand = Objects.requireNonNullElse(first(OPERAND, 1, spine), ITEMS);
-        String groups = first(GROUP_BY, 1, spine);
-        if (groups != null) {
-            return determines(groups, operand) ? null : "group by";
-        }
-        String selected = first(DISTINCT, 1, spine);
-        if (selected == null) {
-            selected = first(COUNT_DISTINCT, 1, text);
-        }
-        if (selected != null && !determines(selected, operand)) {
-            return "distinct";
-        }
-        return first(merges ? AVERAGE : AGGREGATE, 0, spine);
+    /** Returns the field that a MongoDB filter compares with the items, or null if the filter has another shape. */
+    static @Nullable String filteredField(String filter) {
+        String text = filter.replaceAll("[\\s'\"]", "");
+        Matcher matcher = FILTER.matcher(fold(text, "[\\[{][^\\[\\]{}" + ITEMS + "]*[]}]"));
+        return matcher.matches() && !OTHER_OPERATOR.matcher(text).find() ? matcher.group(1) : null;
     }
 
-    /** Whether a list of columns has the operand, or the entity whose attribute it is. */
-    private static boolean determines(String columns, String operand) {
-        String entity = operand.substring(0, Math.max(operand.indexOf('.'), 0));
-        return Stream.of(columns.split(","))
-                .map(column -> column.trim().replaceFirst(" as \\w+$|\\.\\*$", ""))
-                .anyMatch(column -> column.equals(operand) || column.equals(entity) || column.equals("*"));
+    private static String fold(String text, String innermostBrackets) {
+        String folded = text.replaceAll(innermostBrackets, GROUP);
+        return folded.equals(text) ? text : fold(folded, innermostBrackets);
     }
 
-    private static String fold(String text) {
-        String folded = BRACKET_WITHOUT_ITEMS.matcher(text).replaceAll(FOLDED);
-        return folded.equals(text) ? text : fold(folded);
-    }
-
-    private static @Nullable String first(Pattern pattern, int group, String text) {
-        Matcher matcher = pattern.matcher(text);
-        return matcher.find() ? matcher.group(group) : null;
-    }
-
-    /** Looks ahead for the items, up to any of the given words. */
-    private static String itemsBefore(String words) {
-        return "(?=(?:(?![ (](?:" + words + ")\\b).)*?" + ITEMS + ")";
-    }
-
-    /** A property or parameter may be named like a keyword. */
-    private static Pattern keyword(String alternatives) {
-        return Pattern.compile("(?<![\\w.:])(?:" + alternatives + ")(?![\\w.])");
+    private static String listOf(String element) {
+        return element + "(?: ?, ?" + element + ")*";
     }
 }

@@ -3,166 +3,160 @@ package dev.fanout.internal.aop;
 import dev.fanout.internal.shape.Misuse;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
-import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.PropertyAccessorFactory;
-import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.MergedAnnotation;
 import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.data.domain.Pageable;
 import org.springframework.data.repository.Repository;
+import org.springframework.data.repository.core.NamedQueries;
 import org.springframework.data.repository.core.support.AbstractRepositoryMetadata;
 import org.springframework.data.repository.query.Param;
 import org.springframework.data.repository.query.parser.Part;
 import org.springframework.data.repository.query.parser.PartTree;
+import org.springframework.data.util.DirectFieldAccessFallbackBeanWrapper;
+import org.springframework.util.StringUtils;
 
 /**
- * Refuses a Spring Data query whose answers for the slices do not add up to its answer for the whole. They do add up
- * when each row is selected by exactly one item. It is loaded only for a repository.
+ * Accepts a Spring Data query only if its answers for the slices are known to add up to its answer for the whole.
+ *
+ * @param layers the repository's proxies and the object behind them, which know the query that a method really runs
  */
-final class RepositoryQuery {
+record RepositoryQuery(Method method, Class<?> repository, List<Object> layers) {
 
-    private static final String QUERY_ANNOTATION = "org.springframework.data.annotation.QueryAnnotation";
-    private static final Set<String> TAKE_ENTITIES = Set.of(
-            "saveAll",
-            "saveAllAndFlush",
-            "insert",
-            "insertAll",
-            "updateAll",
-            "deleteAll",
-            "deleteAllInBatch",
-            "deleteInBatch");
-    private static final Set<String> WHOLE_RESULT_PARAMETERS = Set.of(
-            "org.springframework.data.domain.Sort",
-            "org.springframework.data.domain.Pageable",
-            "org.springframework.data.domain.Limit",
-            "org.springframework.data.domain.ScrollPosition");
+    private static final String DATA = "org.springframework.data.";
+    static final String EXECUTOR = DATA + "repository.core.support.QueryExecutorMethodInterceptor";
+    private static final String BY_ENTITY = "(save|insert|update|delete)All(AndFlush|InBatch)?|insert|deleteInBatch";
+    private static final String HARMLESS_ATTRIBUTE = "nativeQuery|rowMapper.*|fields|count|delete|hint|readPreference";
 
-    private RepositoryQuery() {}
-
-    /** Default methods and custom fragments are code like any other, and saving an entity twice is no lookup. */
-    static boolean isQuery(Method method, Class<?> repository) {
-        Class<?> declaring = method.getDeclaringClass();
-        return !method.isDefault()
-                && (declaredQuery(method) != null
-                        || ((declaring == repository || Repository.class.isAssignableFrom(declaring))
-                                && !TAKE_ENTITIES.contains(method.getName())));
-    }
-
-    /** {@code merges} says whether a merger combines the slices' results. */
-    static void check(Method method, Class<?> repository, int[] split, boolean merges) {
-        for (Class<?> parameter : method.getParameterTypes()) {
-            for (Class<?> type : MethodFinder.hierarchyOf(parameter)) {
-                if (WHOLE_RESULT_PARAMETERS.contains(type.getName())) {
-                    throw dependsOnTheWhole("a " + type.getSimpleName() + " parameter");
-                }
+    /** Refuses a query that may not add up. Returns whether the method ignores repeated items, as IN does. */
+    boolean check(int[] items, boolean hasMerger) {
+        Object query = resolvedQuery();
+        String text = declaredText();
+        if (query == null && text.isEmpty()) {
+            Class<?> declaring = method.getDeclaringClass();
+            boolean inFragment = declaring != repository && !Repository.class.isAssignableFrom(declaring);
+            if (method.isDefault() || inFragment || method.getName().matches(BY_ENTITY)) {
+                return false;
+            }
+            if (method.getName().matches("(find|delete)AllById(InBatch)?")) {
+                // A key-value store looks up each id in turn, so it answers a repeated one twice.
+                return layers.stream()
+                        .flatMap(layer -> MethodFinder.hierarchyOf(layer.getClass()).stream())
+                        .noneMatch(type -> type.getName().startsWith(DATA + "keyvalue."));
             }
         }
-        String text = declaredQuery(method);
-        String obstacle = text != null
-                ? QueryText.obstacleIn(text, referencesTo(method, split), merges)
-                : obstacleInName(method, repository, split);
-        if (obstacle != null) {
-            throw dependsOnTheWhole(obstacle);
+        require(items.length == 1, "it has several @Items parameters");
+        for (Class<?> type : method.getParameterTypes()) {
+            boolean shapesTheResult = type.getName().startsWith(DATA) || Pageable.class.isAssignableFrom(type);
+            require(!shapesTheResult, "it takes a " + type.getSimpleName());
+        }
+        if (query == null ? text.isEmpty() : query.getClass().getSimpleName().contains("PartTree")) {
+            require(nameAddsUp(method.getName(), argumentIndex(items[0])), "its name is not a plain In query");
+        } else {
+            require(!text.isEmpty(), "it is a named query or a stored procedure");
+            require(textAddsUp(text, items[0], hasMerger), "its text is not a plain IN query on one entity or table");
+        }
+        return true;
+    }
+
+    private void require(boolean holds, String otherwise) {
+        if (!holds) {
+            throw new Misuse(
+                    otherwise + ", so its answers for the slices may not add up to its answer for the whole",
+                    "select by In and And alone, and sort or limit the results afterwards. If the answers do add up,"
+                            + " vouch for that by moving the annotation to a default method, as in @Series default"
+                            + " List<Row> inSlices(Set<Long> ids) { return " + method.getName() + "(ids); }");
         }
     }
 
-    private static Misuse dependsOnTheWhole(String obstacle) {
-        return new Misuse(
-                "its query has " + obstacle + ", so its answer depends on all the items at once",
-                "fan out a query that only selects by In, and sort, limit or combine its results afterwards");
-    }
-
-    private static @Nullable String declaredQuery(Method method) {
-        return MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY).stream()
-                .filter(annotation ->
-                        MergedAnnotations.from(annotation.getType()).isDirectlyPresent(QUERY_ANNOTATION))
-                .flatMap(annotation -> annotation.getValue("value").stream())
-                .filter(value -> value instanceof String text && !text.isBlank())
-                .map(String.class::cast)
-                .findFirst()
-                .orElse(null);
-    }
-
-    private static List<String> referencesTo(Method method, int[] split) {
-        List<String> references = new ArrayList<>();
-        for (int position : split) {
-            Parameter parameter = method.getParameters()[position];
-            Param named = parameter.getAnnotation(Param.class);
-            references.add(":" + (named != null ? named.value() : parameter.getName()));
-            references.add("?" + (argumentIndex(method, position) + 1));
-        }
-        return references;
-    }
-
-    /** A {@code Class} parameter chooses a projection, and is no argument of the query. */
-    private static int argumentIndex(Method method, int position) {
-        return (int) Stream.of(method.getParameterTypes())
-                .limit(position)
-                .filter(type -> type != Class.class)
-                .count();
-    }
-
-    private static @Nullable String obstacleInName(Method method, Class<?> repository, int[] split) {
-        Class<?> entity = AbstractRepositoryMetadata.getMetadata(repository).getDomainType();
-        PartTree tree;
-        try {
-            tree = new PartTree(method.getName(), entity);
-        } catch (RuntimeException notDerived) {
-            // A named query, whose text is not in sight. The exception's class differs between versions.
-            return null;
-        }
-        if (tree.getSort().isSorted()) {
-            return "OrderBy";
-        }
-        if (tree.isLimiting()) {
-            return "Top or First";
-        }
-        if (tree.stream().count() > 1) {
-            return "Or";
-        }
-        if (split.length > 1) {
-            return "several @Items parameters, of which it matches every combination";
-        }
-        int argument = argumentIndex(method, split[0]);
-        for (Part part : tree.getParts()) {
-            argument -= part.getNumberOfArguments();
-            if (argument < 0) {
-                return obstacleIn(part, tree, method, entity);
+    /** Returns null where code implements the method, as generated code does in AOT mode. */
+    private @Nullable Object resolvedQuery() {
+        for (Object layer : layers) {
+            for (Object advice : ProxyLayers.adviceOf(layer)) {
+                Object query = advice.getClass().getName().equals(EXECUTOR)
+                        ? ((Map<?, ?>) read(advice, "queries")).get(method)
+                        : null;
+                if (query != null) {
+                    String name = (String) read(query, "queryMethod.namedQueryName");
+                    require(!((NamedQueries) read(advice, "namedQueries")).hasQuery(name), "it is a named query");
+                    return query;
+                }
             }
         }
         return null;
     }
 
-    private static @Nullable String obstacleIn(Part part, PartTree tree, Method method, Class<?> entity) {
-        if (part.getType() != Part.Type.IN && !method.getName().contains("AllById")) {
-            return part.getType() == Part.Type.NOT_IN ? "NotIn" : "a condition other than In on the items";
-        }
-        if (part.shouldIgnoreCase() != Part.IgnoreCaseType.NEVER) {
-            return "IgnoreCase, by which two items can select one row";
-        }
-        if (crossesCollection(part)) {
-            return "In on a collection property, by which two items can select one row";
-        }
-        ResolvableType returned = ResolvableType.forMethodReturnType(method);
-        boolean projects = returned.hasGenerics() && returned.getGeneric(0).toClass() != entity;
-        return tree.isDistinct() && projects ? "Distinct on a projection" : null;
-    }
-
-    /** Reflective, as {@code PropertyPath} moved to another package in Spring Data 4. */
-    private static boolean crossesCollection(Part part) {
-        for (Object step : (Iterable<?>) property(part, "property")) {
-            if ((Boolean) property(step, "collection")) {
-                return true;
+    /** Returns the text of the nearest {@code @Query}, or an empty one. Refuses attributes such as {@code sort}. */
+    private String declaredText() {
+        String text = "";
+        for (MergedAnnotation<?> each :
+                MergedAnnotations.from(method, MergedAnnotations.SearchStrategy.TYPE_HIERARCHY)) {
+            String type = each.getType().getSimpleName();
+            if (each.getType().getName().matches(DATA + ".*\\.(Query|Aggregation|Update|Collation|Procedure)")) {
+                for (String attribute : each.filterDefaultValues().asMap().keySet()) {
+                    boolean isText = type.equals("Query") && attribute.equals("value");
+                    require(isText || attribute.matches(HARMLESS_ATTRIBUTE), "it has @" + type + "(" + attribute + ")");
+                    text = isText && text.isEmpty() ? each.getString(attribute) : text;
+                }
             }
         }
-        return false;
+        return text;
     }
 
-    private static Object property(Object bean, String name) {
-        return Objects.requireNonNull(
-                PropertyAccessorFactory.forBeanPropertyAccess(bean).getPropertyValue(name));
+    private boolean textAddsUp(String text, int items, boolean hasMerger) {
+        Parameter parameter = method.getParameters()[items];
+        Param renamed = parameter.getAnnotation(Param.class);
+        boolean isJson = text.strip().startsWith("{");
+        String name = renamed != null ? renamed.value() : parameter.getName();
+        String marked = QueryText.markItems(text, name, argumentIndex(items) + (isJson ? 0 : 1));
+        String field = isJson ? QueryText.filteredField(marked) : null;
+        return field != null
+                ? nameAddsUp("findBy" + StringUtils.capitalize(field.replaceFirst("^_id$", "id")) + "In", 0)
+                : QueryText.addsUp(marked, hasMerger);
+    }
+
+    private boolean nameAddsUp(String name, int items) {
+        Class<?> entity = AbstractRepositoryMetadata.getMetadata(repository).getDomainType();
+        PartTree tree;
+        try {
+            tree = new PartTree(name, entity);
+        } catch (RuntimeException noSuchProperty) {
+            return false;
+        }
+        boolean projects = AbstractRepositoryMetadata.getMetadata(repository).getReturnedDomainClass(method) != entity;
+        return tree.stream().count() == 1
+                && !(tree.getSort().isSorted() || tree.isLimiting() || (tree.isDistinct() && projects))
+                && tree.getParts(Part.Type.NEAR).isEmpty()
+                && tree.getParts().stream()
+                        .flatMap(part -> Stream.generate(() -> part).limit(part.getNumberOfArguments()))
+                        .skip(items)
+                        .limit(1)
+                        .anyMatch(RepositoryQuery::isPlainIn);
+    }
+
+    /** Two items can select one row by a collection property, or where case is ignored. */
+    private static boolean isPlainIn(Part part) {
+        for (Object step : (Iterable<?>) read(part, "property")) {
+            if ((Boolean) read(step, "collection")) {
+                return false;
+            }
+        }
+        return part.getType() == Part.Type.IN && part.shouldIgnoreCase() == Part.IgnoreCaseType.NEVER;
+    }
+
+    /** A {@code Class} parameter chooses a projection, and is no argument of the query. */
+    private int argumentIndex(int position) {
+        List<Class<?>> before = List.of(method.getParameterTypes()).subList(0, position);
+        return position - Collections.frequency(before, Class.class);
+    }
+
+    /** Reads what Spring Data keeps private, or has moved to another package in version 4. */
+    private static Object read(Object bean, String property) {
+        return Objects.requireNonNull(new DirectFieldAccessFallbackBeanWrapper(bean).getPropertyValue(property));
     }
 }
