@@ -75,7 +75,7 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
         for (int i = 0; i < method.method().getParameterCount(); i++) {
             ResolvableType parameter = ResolvableType.forMethodParameter(method.method(), i, method.owner());
             registerContainer(parameter, hints);
-            if (!declaration.key().isEmpty()) {
+            if (!declaration.key().isEmpty() || !declaration.weight().isEmpty()) {
                 ResolvableType[] items = parameter.isArray()
                         ? new ResolvableType[] {parameter.getComponentType()}
                         : parameter.getGenerics();
