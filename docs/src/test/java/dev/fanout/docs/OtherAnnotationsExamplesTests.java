@@ -18,6 +18,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
@@ -34,6 +35,7 @@ import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan.Filter;
 import org.springframework.context.annotation.FilterType;
 import org.springframework.data.jpa.repository.JpaRepository;
+import org.springframework.data.jpa.repository.Query;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
 import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
@@ -137,18 +139,22 @@ class OtherAnnotationsExamplesTests {
             ParcelRepository parcels = context.getBean(ParcelRepository.class);
             Parcel parcel = new Parcel();
             parcel.id = 7L;
+            parcel.owner = "ann";
             parcels.save(parcel);
             List<Long> ids = new ArrayList<>(ids(2500));
             ids.add(7L);
             assertThat(parcels.findByIdIn(ids)).hasSize(1);
             assertThat(parcels.countByIdIn(ids)).isOne();
+            assertThat(parcels.ownersInSlices(Set.copyOf(ids))).containsExactly("ANN");
         });
     }
 
-    @Entity
+    @Entity(name = "Parcel")
     static class Parcel {
         @Id
         Long id;
+
+        String owner;
     }
 
     interface ParcelRepository extends JpaRepository<Parcel, Long> {
@@ -157,6 +163,14 @@ class OtherAnnotationsExamplesTests {
 
         @Limited(value = 4, batchSize = 1000, merger = Merger.Sum.class)
         long countByIdIn(Collection<Long> ids);
+
+        @Query("select upper(p.owner) from Parcel p where p.id in :ids")
+        List<String> owners(Set<Long> ids);
+
+        @Series(batchSize = 1000)
+        default List<String> ownersInSlices(Set<Long> ids) {
+            return owners(ids);
+        }
     }
 
     @EnableJpaRepositories(

@@ -17,6 +17,7 @@ final class QueryText {
     /** Stands for a pair of brackets without the items, which is the same in every slice whatever it holds. */
     private static final String GROUP = "¤";
 
+    private static final Pattern LITERAL_OR_COMMENT = Pattern.compile("(?s)'[^'\\\\]*'|/\\*.*?\\*/|--[^\\n]*");
     private static final String BRACKETS = "\\([^(){\\\\" + ITEMS + "]*\\)";
     private static final String NAME = "[\\w.\"`]++";
     private static final String TERM = "(?:[:?-]?" + NAME + "(?: ?" + GROUP + ")?|" + GROUP + ")";
@@ -40,6 +41,7 @@ final class QueryText {
     /** A subquery, a count of the rows so far, or parameters that are numbered from 0. */
     private static final Pattern NEVER = Pattern.compile(".\\bselect\\b|\\( ?from\\b|\\brownum\\b|\\?0");
 
+    // MongoDB filters
     private static final String FIELD = "[\\w.$]+:[^,{}" + ITEMS + "]+";
     private static final Pattern FILTER =
             Pattern.compile("\\{(?:" + FIELD + ",)*([\\w.]+):\\{\\$in:" + ITEMS + "}(?:," + FIELD + ")*}");
@@ -56,9 +58,9 @@ final class QueryText {
 
     /** Whether JPQL or SQL has one of the shapes. A total, such as a count, needs a merger. */
     static boolean addsUp(String query, boolean hasMerger) {
-        String text = query.toLowerCase(Locale.ROOT)
-                .replaceAll("'[^'\\\\]*'", "0")
-                .replaceAll("(?s)/\\*.*?\\*/|--[^\\n]*", " ")
+        String text = LITERAL_OR_COMMENT
+                .matcher(query.toLowerCase(Locale.ROOT))
+                .replaceAll(found -> found.group().startsWith("'") ? "0" : " ")
                 .replace("#{#entityname}", "entity")
                 .replaceAll("[:?]#\\{#?[\\w.]+}", ":parameter")
                 .replaceAll("\\s+", " ")
@@ -87,6 +89,7 @@ final class QueryText {
         return matcher.matches() && !OTHER_OPERATOR.matcher(text).find() ? matcher.group(1) : null;
     }
 
+    /** Replaces each pair of brackets without the items by {@link #GROUP}, from the inside out. */
     private static String fold(String text, String innermostBrackets) {
         String folded = text.replaceAll(innermostBrackets, GROUP);
         return folded.equals(text) ? text : fold(folded, innermostBrackets);

@@ -78,6 +78,7 @@ class QueryTextTests {
                 "update Order o set o.owner = :next where o.owner.id in :ids",
                 "update Order set owner = :next where owner.id in :ids",
                 "delete from nodes n where id in (:ids) and not exists (select 1 from nodes c where c.parent = n.id)",
+                "select * from orders where id in (:ids) -- it's either\n or note = 'x'",
                 "call archive(:ids)"
             })
     void anyOtherIsRefused(String query) {
