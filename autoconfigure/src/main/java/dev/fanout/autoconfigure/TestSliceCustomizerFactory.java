@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.aot.AotDetector;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -45,16 +46,9 @@ class TestSliceCustomizerFactory implements ContextCustomizerFactory {
         @Override
         public void customizeContext(ConfigurableApplicationContext context, MergedContextConfiguration test) {
             ConfigurableEnvironment environment = context.getEnvironment();
-            BeanDefinitionRegistry registry = (BeanDefinitionRegistry) context.getBeanFactory();
-            new AnnotatedBeanDefinitionReader(registry, environment).registerBean(Imports.class, TEST_SLICE);
-
-            // As Boot's AOP auto-configuration does, which would also switch on aspects.
-            if (environment.getProperty("spring.aop.auto", boolean.class, true)
-                    && environment.getProperty("spring.aop.proxy-target-class", boolean.class, true)) {
-                AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
-                AopConfigUtils.forceAutoProxyCreatorToUseClassProxying(registry);
+            if (!AotDetector.useGeneratedArtifacts()) {
+                registerBeans((BeanDefinitionRegistry) context.getBeanFactory(), environment);
             }
-
             // A slice has neither the application's executor bean nor its Redis client.
             Map<String, Object> local = new HashMap<>(Map.of("fanout.executor.bean-name", ""));
             Map<String, LimitProperties> limits = Binder.get(environment)
@@ -66,6 +60,16 @@ class TestSliceCustomizerFactory implements ContextCustomizerFactory {
                         false);
             }
             environment.getPropertySources().addFirst(new MapPropertySource(TEST_SLICE, local));
+        }
+
+        private static void registerBeans(BeanDefinitionRegistry registry, ConfigurableEnvironment environment) {
+            new AnnotatedBeanDefinitionReader(registry, environment).registerBean(Imports.class, TEST_SLICE);
+            // Classes are proxied as in the application. Importing Boot's AOP set-up would switch on aspects too.
+            if (environment.getProperty("spring.aop.auto", boolean.class, true)
+                    && environment.getProperty("spring.aop.proxy-target-class", boolean.class, true)) {
+                AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+                AopConfigUtils.forceAutoProxyCreatorToUseClassProxying(registry);
+            }
         }
     }
 
