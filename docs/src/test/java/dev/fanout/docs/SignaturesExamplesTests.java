@@ -37,6 +37,18 @@ class SignaturesExamplesTests {
     }
 
     @Test
+    void resultsComeInInputOrder() {
+        withShop(shop -> assertThat(shop.prices(List.of("bread", "tea")))
+                .containsExactly(BigDecimal.valueOf(5), BigDecimal.valueOf(3)));
+    }
+
+    @Test
+    void aBatchEndsBeforeItIsTooHeavy() {
+        withShop(shop -> assertThat(shop.translate(List.of("a".repeat(5_000), "b".repeat(3_000), "c")))
+                .containsExactly("one of 2", "one of 2", "one of 1"));
+    }
+
+    @Test
     void markedParametersAreCutInStep() {
         withShop(shop -> assertThat(shop.labels(List.of("tea", "jam"), new int[] {2, 1}, Set.of("jam")))
                 .containsExactly("2 x tea", "1 x jam (sale)"));
@@ -55,7 +67,7 @@ class SignaturesExamplesTests {
     }
 
     @Test
-    void aMergerBeanJoinsItsType() {
+    void aMergerBeanCombinesItsType() {
         withShop(shop -> assertThat(shop.total(List.of("tea", "bread"))).isEqualTo(BigDecimal.valueOf(8)));
     }
 
@@ -89,6 +101,16 @@ class SignaturesExamplesTests {
 
         private BigDecimal priceOf(String sku) {
             return BigDecimal.valueOf(sku.length());
+        }
+
+        @Limited(8)
+        public List<BigDecimal> prices(List<String> skus) {
+            return skus.stream().map(this::priceOf).toList();
+        }
+
+        @Limited(value = 4, batchSize = 100, weight = "#item.length()", batchWeight = 8_000)
+        public List<String> translate(List<String> texts) {
+            return texts.stream().map(text -> "one of " + texts.size()).toList();
         }
 
         @Limited(4)
