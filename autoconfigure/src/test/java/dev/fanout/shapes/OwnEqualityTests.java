@@ -34,8 +34,8 @@ class OwnEqualityTests {
 
     private final Service service = app.bean(Service.class);
 
-    private static Map<Object, Boolean> sixEqualKeys() {
-        Map<Object, Boolean> map = new IdentityHashMap<>();
+    private static IdentityHashMap<Object, Boolean> sixEqualKeys() {
+        IdentityHashMap<Object, Boolean> map = new IdentityHashMap<>();
         Stream.generate(ArrayList::new).limit(6).forEach(key -> map.put(key, true));
         return map;
     }

@@ -22,6 +22,7 @@ import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -29,6 +30,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.reactivestreams.Publisher;
 import org.springframework.data.domain.Page;
 import org.springframework.http.ResponseEntity;
+import org.springframework.kafka.support.Acknowledgment;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -46,6 +48,8 @@ class RefusedSignatureTests {
                 arguments(
                         SpecialList.class, "CopyOnWriteArrayList<String>, which cannot", "declare it as List<String>"),
                 arguments(SpecialListAndSet.class, "could be split: 'items', 'marked'", "declare it as List<String>"),
+                arguments(Acknowledging.class, "'ack' acknowledges the whole input", "once it has returned"),
+                arguments(Committing.class, "'consumer' acknowledges the whole input", "once it has returned"),
                 arguments(OneResponse.class, "ResponseEntity<String> values", "return ResponseEntity<List<String>>,"),
                 arguments(OptionalCount.class, "Optional<Long> values", "Merger.Sum.class"),
                 arguments(CallableResult.class, "Callable<List<String>> values", "return List<String>,"),
@@ -125,6 +129,20 @@ class RefusedSignatureTests {
     static class SpecialListAndSet {
         @Parallel
         void call(CopyOnWriteArrayList<String> items, Set<String> marked) {
+            throw new AssertionError();
+        }
+    }
+
+    static class Acknowledging {
+        @Parallel
+        void call(List<String> records, Acknowledgment ack) {
+            throw new AssertionError();
+        }
+    }
+
+    static class Committing {
+        @Parallel
+        void call(List<String> records, KafkaConsumer<String, String> consumer) {
             throw new AssertionError();
         }
     }

@@ -26,6 +26,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 @Timeout(60)
+@SuppressWarnings("UnnecessaryMethodReference") // An Iterable that is no Collection is read lazily.
 class WeightTests {
 
     @RegisterExtension
