@@ -2,6 +2,7 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.FanOutListener;
 import dev.fanout.internal.context.ContextCapture;
+import dev.fanout.internal.context.application.ApplicationState;
 import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
 import dev.fanout.internal.job.CallContext;
@@ -28,7 +29,12 @@ final class ApplicationSurroundings implements Surroundings {
     private static ContextCapture contextCapture(Collaborators collaborators) {
         List<TaskDecorator> decorators = collaborators.all(TaskDecorator.class);
         return new ContextCapture(
-                collaborators, decorators.isEmpty() ? null : new CompositeTaskDecorator(decorators)::decorate);
+                collaborators,
+                decorators.isEmpty() ? null : new CompositeTaskDecorator(decorators)::decorate,
+                collaborators.all(ApplicationState.class).stream()
+                        .<ContextCapture.Application>map(state -> state)
+                        .findFirst()
+                        .orElse((rest, open, blocking) -> rest));
     }
 
     @Override

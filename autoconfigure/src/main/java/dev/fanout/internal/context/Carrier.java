@@ -16,6 +16,8 @@ interface Carrier<V> {
     @FunctionalInterface
     interface Undo extends AutoCloseable {
 
+        Undo NOTHING = () -> {};
+
         @Override
         void close();
     }

@@ -1,44 +1,44 @@
 package dev.fanout.internal.context;
 
 import dev.fanout.internal.job.CallContext;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Captures a caller's context, with a carrier for each library that is present.
+ * Captures a caller's context.
  *
- * <p>Task decorators run inside the carriers, so they can add to the context and whatever they leave of it is removed.
- * The authentication is set once more inside them, as they tend to hand over the caller's own {@code SecurityContext}.
+ * <p>From the outside in, a worker gets the application's own thread-locals, what the carriers hold, and then the task
+ * decorators. So these can add to the context, and whatever they leave of it is removed. The authentication is set once
+ * more inside them, as they tend to hand over the caller's own {@code SecurityContext}.
  */
 public final class ContextCapture {
 
+    /** Adds the application's own state to the rest of a caller's context. */
+    @FunctionalInterface
+    public interface Application {
+
+        /** @param mayCarryMore whether an accessor or a decorator in {@code rest} may carry some of that state */
+        CallContext around(CallContext rest, boolean mayCarryMore, boolean blocking);
+    }
+
+    private final List<Carrier<?>> builtIn;
     private final Supplier<List<Carrier<?>>> carriers;
-    private final List<Carrier<?>> security;
+    private final List<SecurityCarrier> security;
     private final @Nullable UnaryOperator<Runnable> decorator;
+    private final Application application;
 
     /** For use without an application: carries all that needs no bean. */
     public ContextCapture() {
-        this(BeanLookup.NONE, null);
+        this(BeanLookup.NONE, null, (rest, mayCarryMore, blocking) -> rest);
     }
 
-    public ContextCapture(BeanLookup beans, @Nullable UnaryOperator<Runnable> decorator) {
+    public ContextCapture(BeanLookup beans, @Nullable UnaryOperator<Runnable> decorator, Application application) {
         this.decorator = decorator;
+        this.application = application;
         this.security = Library.SECURITY.isPresent() ? SecurityCarrier.forEachStrategy(beans) : List.of();
-        List<Carrier<?>> builtIn = new ArrayList<>(List.of(new ClassLoaderCarrier(), new MdcCarrier()));
-        builtIn.addAll(security);
-        if (Library.SPRING_CONTEXT.isPresent()) {
-            builtIn.add(new LocaleCarrier());
-        }
-        if (Library.SPRING_WEB.isPresent()) {
-            builtIn.add(new RequestCarrier());
-            builtIn.add(Creations.carrier());
-        }
-        if (Library.OBSERVATION.isPresent()) {
-            builtIn.add(new ObservationCarrier());
-        }
+        this.builtIn = Carriers.of(beans, security);
         this.carriers = Library.CONTEXT_PROPAGATION.isPresent() ? new Accessors(builtIn, beans) : () -> builtIn;
     }
 
@@ -46,22 +46,32 @@ public final class ContextCapture {
      * Captures this thread's context. If an accessor or a decorator throws, running in the context throws that, so the
      * call fails in the same way as if it had happened on a worker.
      *
-     * @param threads the most threads that will run in the context at once
+     * @param threads how many threads are sure to run in the context at once
      * @param blocking whether the caller waits for the results
      */
     public CallContext capture(int threads, boolean blocking) {
         try {
-            Snapshot snapshot = new Snapshot(carriers.get(), blocking);
-            if (decorator == null) {
-                return snapshot;
-            }
-            Decoration decoration = new Decoration(decorator, threads);
-            Snapshot authentication = new Snapshot(security, blocking);
-            return slices -> snapshot.run(() -> decoration.run(() -> authentication.run(slices)));
+            List<Carrier<?>> all = carriers.get();
+            boolean mayCarryMore = decorator != null || all.size() > builtIn.size();
+            CallContext context = application.around(captureCarried(all, threads, blocking), mayCarryMore, blocking);
+            return blocking || security.isEmpty()
+                    ? context
+                    : AssemblersContext.of(context, security, () -> capture(threads, false));
         } catch (RuntimeException failure) {
             return slices -> {
                 throw failure;
             };
         }
+    }
+
+    private CallContext captureCarried(List<Carrier<?>> all, int threads, boolean blocking) {
+        JaasSubject subject = new JaasSubject();
+        Snapshot snapshot = new Snapshot(all, blocking);
+        if (decorator == null) {
+            return slices -> subject.run(() -> snapshot.run(slices));
+        }
+        Decoration decoration = new Decoration(decorator, threads);
+        Snapshot authentication = new Snapshot(security, blocking);
+        return slices -> subject.run(() -> snapshot.run(() -> decoration.run(() -> authentication.run(slices))));
     }
 }

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * What the application's task decorators captured for one call.
  *
  * <p>A decorator reads the thread that calls it, and the task that it returns may hold state, so the caller decorates
- * one task for each thread and none is ever run by two at once. Should more be needed, as when a {@code Mono} has two
- * subscribers, they are decorated inside a spare one, where the decorators find what they found on the caller's thread.
+ * one task for each thread that is sure to come, and none is ever run by two at once. Should more be needed, as for a
+ * lazy input, they are decorated inside a spare one, where the decorators find what they found on the caller's thread.
  */
 final class Decoration implements CallContext {
 

@@ -4,22 +4,44 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.web.context.request.RequestAttributes;
 import org.springframework.web.context.request.RequestContextHolder;
 
-/** Carries the request to blocking calls only: others can outlive it, and the server reuses its objects. */
-final class RequestCarrier extends HolderCarrier<RequestAttributes> {
+/**
+ * Carries the request while it lasts, as the server reuses its objects afterwards. So it goes to blocking calls only,
+ * and a {@code Stream} that is read after its request has ended goes without.
+ */
+final class RequestCarrier implements Carrier<RequestCarrier.Request> {
+
+    record Request(RequestAttributes attributes, boolean endedBeforeCall) {}
 
     @Override
-    public @Nullable RequestAttributes capture(boolean blocking) {
-        return blocking ? get() : null;
+    public @Nullable Request capture(boolean blocking) {
+        RequestAttributes attributes = blocking ? RequestContextHolder.getRequestAttributes() : null;
+        return attributes == null ? null : new Request(attributes, hasEnded(attributes));
     }
 
     @Override
-    @Nullable
-    RequestAttributes get() {
-        return RequestContextHolder.getRequestAttributes();
+    public Undo install(@Nullable Request request) {
+        RequestAttributes own = RequestContextHolder.getRequestAttributes();
+        set(
+                request == null || (!request.endedBeforeCall() && hasEnded(request.attributes()))
+                        ? null
+                        : request.attributes());
+        return () -> set(own);
     }
 
-    @Override
-    void set(@Nullable RequestAttributes attributes) {
-        RequestContextHolder.setRequestAttributes(attributes);
+    @SuppressWarnings("ReferenceEquality") // Reading is much cheaper than removing.
+    private static void set(@Nullable RequestAttributes attributes) {
+        if (RequestContextHolder.getRequestAttributes() != attributes) {
+            RequestContextHolder.setRequestAttributes(attributes);
+        }
+    }
+
+    /** Spring tells of the end in no other public way. */
+    private static boolean hasEnded(RequestAttributes attributes) {
+        try {
+            attributes.getAttribute("", RequestAttributes.SCOPE_REQUEST);
+            return false;
+        } catch (IllegalStateException ended) {
+            return true;
+        }
     }
 }

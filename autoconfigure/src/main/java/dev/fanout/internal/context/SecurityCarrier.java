@@ -23,8 +23,8 @@ final class SecurityCarrier implements Carrier<Authentication> {
     }
 
     /** Spring Security's own parts use a strategy bean if there is one, while users' code asks the static holder. */
-    static List<Carrier<?>> forEachStrategy(BeanLookup beans) {
-        List<Carrier<?>> carriers = new ArrayList<>();
+    static List<SecurityCarrier> forEachStrategy(BeanLookup beans) {
+        List<SecurityCarrier> carriers = new ArrayList<>();
         carriers.add(new SecurityCarrier(SecurityContextHolder::getContextHolderStrategy));
         for (SecurityContextHolderStrategy bean : beans.all(SecurityContextHolderStrategy.class)) {
             if (!bean.equals(SecurityContextHolder.getContextHolderStrategy())) {
@@ -43,7 +43,7 @@ final class SecurityCarrier implements Carrier<Authentication> {
     public Undo install(@Nullable Authentication authentication) {
         SecurityContextHolderStrategy strategy = holder.get();
         if (strategy.getClass().getName().equals(GLOBAL_STRATEGY)) {
-            return () -> {};
+            return Undo.NOTHING;
         }
         SecurityContext own = strategy.getContext();
         SecurityContext fresh = strategy.createEmptyContext();

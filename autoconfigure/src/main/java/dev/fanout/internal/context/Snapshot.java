@@ -8,10 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** What some carriers captured. Whichever of them throws, on the way in or out, all that were installed are undone. */
 final class Snapshot implements CallContext {
 
-    private final List<Carrier<?>> carriers;
+    private final List<? extends Carrier<?>> carriers;
     private final @Nullable Object[] values;
 
-    Snapshot(List<Carrier<?>> carriers, boolean blocking) {
+    Snapshot(List<? extends Carrier<?>> carriers, boolean blocking) {
         this.carriers = carriers;
         this.values = new Object[carriers.size()];
         for (int i = 0; i < values.length; i++) {

@@ -1,0 +1,82 @@
+package dev.fanout.internal.context;
+
+import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.CallerBound;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.SecurityContext;
+
+/** The context of a user who made a call that may be a {@code Mono} or {@code Flux}, to which others can subscribe. */
+public final class AssemblersContext implements CallContext {
+
+    private final CallContext context;
+    private final Authentication assembler;
+    private final List<SecurityCarrier> security;
+    private final Supplier<CallContext> captureAgain;
+
+    private AssemblersContext(
+            CallContext context,
+            Authentication assembler,
+            List<SecurityCarrier> security,
+            Supplier<CallContext> captureAgain) {
+        this.context = context;
+        this.assembler = assembler;
+        this.security = security;
+        this.captureAgain = captureAgain;
+    }
+
+    static CallContext of(CallContext context, List<SecurityCarrier> security, Supplier<CallContext> captureAgain) {
+        Authentication assembler = userOfThisThread(security);
+        return assembler == null ? context : new AssemblersContext(context, assembler, security, captureAgain);
+    }
+
+    /**
+     * Returns this context, or this thread's if the subscriber is another user. A user in the Reactor context goes before
+     * the thread's. One that is still being looked up counts as another, and the slices then get none.
+     *
+     * @param reactorContext subscribes to the {@code Mono} under a key, or returns null if there is none
+     */
+    public CallContext forSubscriber(Function<Object, @Nullable CompletableFuture<?>> reactorContext) {
+        CompletableFuture<?> lookUp = reactorContext.apply(SecurityContext.class);
+        if (lookUp != null && (lookUp.cancel(false) || lookUp.isCompletedExceptionally())) {
+            return captureAs(null, 0);
+        }
+        Authentication subscriber = lookUp != null && lookUp.join() instanceof SecurityContext reactive
+                ? reactive.getAuthentication()
+                : userOfThisThread(security);
+        return subscriber == null || subscriber.equals(assembler) ? this : captureAs(subscriber, 0);
+    }
+
+    private CallContext captureAs(@Nullable Authentication user, int strategy) {
+        if (strategy == security.size()) {
+            return captureAgain.get();
+        }
+        try (Carrier.Undo undo = security.get(strategy).install(user)) {
+            return captureAs(user, strategy + 1);
+        }
+    }
+
+    private static @Nullable Authentication userOfThisThread(List<SecurityCarrier> security) {
+        for (SecurityCarrier carrier : security) {
+            Authentication user = carrier.capture(false);
+            if (user != null) {
+                return user;
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public void run(Runnable slices) {
+        context.run(slices);
+    }
+
+    @Override
+    public @Nullable CallerBound callerBound() {
+        return context.callerBound();
+    }
+}

@@ -1,0 +1,169 @@
+package dev.fanout.internal.context.application;
+
+import dev.fanout.internal.context.application.Treatments.Treatment;
+import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.CallerBound;
+import java.lang.reflect.Field;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A caller's own thread-locals and tenants, around the rest of its context.
+ *
+ * <p>The values are set first, so that an accessor or a decorator has the last word. Only inside those can a worker tell
+ * whether one of them has carried a value that Fanout cannot, and whether it has the caller's tenants.
+ */
+@SuppressWarnings("ReferenceEquality") // What matters is whether anyone has replaced a value.
+final class CapturedState implements CallContext {
+
+    private record Value(
+            Field field,
+            ThreadLocal<@Nullable Object> local,
+            @Nullable Object value,
+            boolean carried,
+            @Nullable CopiedCollection copies) {}
+
+    private record Tenant(TenantSource source, @Nullable Object callers) {}
+
+    private final List<Value> values = new ArrayList<>();
+    private final List<Tenant> tenants = new ArrayList<>();
+    private final CallContext rest;
+    private final boolean mayCarryMore;
+    private final boolean blocking;
+    private @Nullable CallerBound callerBound;
+
+    CapturedState(CallContext rest, boolean mayCarryMore, boolean blocking, @Nullable CallerBound callerBound) {
+        this.rest = rest;
+        this.mayCarryMore = mayCarryMore;
+        this.blocking = blocking;
+        this.callerBound = callerBound;
+    }
+
+    void capture(Holder holder, Treatments treatments) {
+        ThreadLocal<@Nullable Object> local = holder.threadLocal();
+        if (local == null) {
+            return;
+        }
+        Object value = Holder.read(local);
+        Treatment treatment = holder.listed() ? Treatment.CARRY : treatments.of(local, value);
+        if (treatment != Treatment.LEAVE) {
+            CopiedCollection copies = value != null && treatment == Treatment.COPY ? CopiedCollection.of(value) : null;
+            Value captured = new Value(holder.field(), local, value, treatment == Treatment.CARRY, copies);
+            values.add(captured);
+            if (!captured.carried() && copies == null && !mayCarryMore) {
+                callerBound = notCarried(captured);
+            }
+        }
+    }
+
+    void capture(TenantSource source) {
+        tenants.add(new Tenant(source, source.current()));
+    }
+
+    @Override
+    public @Nullable CallerBound callerBound() {
+        return callerBound;
+    }
+
+    @Override
+    public void run(Runnable slices) {
+        Stay stay = new Stay();
+        try {
+            stay.install();
+            rest.run(() -> stay.checkAndRun(slices));
+        } finally {
+            stay.restore();
+        }
+        // Not thrown through the decorators, which might log it or wrap it.
+        if (stay.lacking != null) {
+            throw stay.lacking;
+        }
+    }
+
+    @Override
+    public void finish() {
+        for (Value each : values) {
+            if (each.copies() != null) {
+                each.copies().addTo(Holder.read(each.local()), each.field());
+            }
+        }
+    }
+
+    /** One thread's time in the context. */
+    private final class Stay {
+
+        private final @Nullable Object[] own = new Object[values.size()];
+        private final @Nullable Object[] given = new Object[own.length];
+        private int installed;
+        private @Nullable CallerBound lacking;
+
+        void install() {
+            for (Value each : values) {
+                int i = installed;
+                own[i] = Holder.read(each.local());
+                installed++;
+                if (each.carried() || each.copies() != null) {
+                    given[i] = each.copies() != null ? each.copies().newCopy() : each.value();
+                    Holder.write(each.local(), given[i]);
+                } else {
+                    each.local().remove();
+                    given[i] = Holder.read(each.local());
+                }
+            }
+        }
+
+        void checkAndRun(Runnable slices) {
+            Runnable collecting = slices;
+            for (int i = 0; i < given.length; i++) {
+                Value each = values.get(i);
+                if (each.carried() || Holder.read(each.local()) != given[i]) {
+                    continue;
+                }
+                if (each.copies() == null) {
+                    lacking = notCarried(each);
+                    return;
+                }
+                if (blocking) {
+                    collecting = collectingAdditions(
+                            each.local(), each.copies(), Objects.requireNonNull(given[i]), collecting);
+                }
+            }
+            for (Tenant tenant : tenants) {
+                if (!Objects.deepEquals(tenant.source().current(), tenant.callers())) {
+                    lacking = tenant.source().mismatch();
+                    return;
+                }
+            }
+            collecting.run();
+        }
+
+        void restore() {
+            for (int i = installed - 1; i >= 0; i--) {
+                Holder.write(values.get(i).local(), own[i]);
+            }
+        }
+    }
+
+    private static Runnable collectingAdditions(
+            ThreadLocal<@Nullable Object> local, CopiedCollection copies, Object copy, Runnable slices) {
+        return () -> {
+            copies.enter(copy);
+            try {
+                slices.run();
+            } finally {
+                copies.leave(copy, Holder.read(local));
+            }
+        };
+    }
+
+    private static CallerBound notCarried(Value each) {
+        return new CallerBound(
+                CallerBound.Kind.CONTEXT,
+                "was called while " + Holder.nameOf(each.field()) + " holds a "
+                        + Objects.requireNonNull(each.value()).getClass().getTypeName()
+                        + ", which threads may not be able to share",
+                "If they can, list that field in fanout.context.carry; if slices do not need it, in fanout.context.ignore.");
+    }
+}
