@@ -2,6 +2,7 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.internal.job.Durations;
+import dev.fanout.internal.limit.AdaptiveStore;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
@@ -22,6 +23,11 @@ record LimitDefinition(String name, LimitProperties properties) {
     private static final Duration LONGEST = Duration.ofDays(1);
 
     PermitStore toStore(ConfigurableBeanFactory beans, ScheduledExecutorService timer) {
+        boolean adaptive = Boolean.TRUE.equals(properties.adaptive());
+        if (adaptive && properties.concurrency() == null) {
+            throw invalid(
+                    "adaptive", true, "the limit has no ceiling", "set " + property("concurrency") + " (such as 200)");
+        }
         if (properties.concurrency() == null && properties.rate() == null && properties.weightRate() == null) {
             throw new MisuseException(
                     "The shared limit fanout.limits." + name + " has neither a concurrency nor a rate.",
@@ -32,10 +38,11 @@ record LimitDefinition(String name, LimitProperties properties) {
         Duration timeout = clusterOnly("cluster-timeout", properties.clusterTimeout(), DEFAULT_CLUSTER_TIMEOUT);
         Rate rate = rate("rate", properties.rate());
         Rate weightRate = rate("weight-rate", properties.weightRate());
-        return Boolean.TRUE.equals(properties.cluster())
+        PermitStore store = Boolean.TRUE.equals(properties.cluster())
                 ? ClusterStores.of(
                         new ClusterLimit(name, concurrency(), rate, weightRate, lease, timeout), beans, timer)
                 : new LocalPermitStore(concurrency(), rate, weightRate, timer, System::nanoTime);
+        return adaptive ? new AdaptiveStore(store, timer, System::nanoTime) : store;
     }
 
     Duration stallTimeout() {

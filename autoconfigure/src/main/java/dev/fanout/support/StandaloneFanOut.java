@@ -12,6 +12,7 @@ import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.limit.AdaptiveStore;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
@@ -106,6 +107,7 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
 
     private static final class Limit {
         int concurrency = PermitStore.UNBOUNDED;
+        boolean adaptive;
 
         @Nullable
         Rate rate;
@@ -114,7 +116,8 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
         Rate weightRate;
 
         PermitStore toStore(ScheduledExecutorService timer) {
-            return new LocalPermitStore(concurrency, rate, weightRate, timer, System::nanoTime);
+            PermitStore store = new LocalPermitStore(concurrency, rate, weightRate, timer, System::nanoTime);
+            return adaptive ? new AdaptiveStore(store, timer, System::nanoTime) : store;
         }
     }
 
@@ -190,6 +193,12 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
         public Builder weightRate(String name, String rate) {
             limit(name).weightRate = Rate.parse(rate);
             return this;
+        }
+
+        /** Defines a shared limit that follows what the service takes, up to {@code ceiling} slices in flight. */
+        public Builder adaptiveLimit(String name, int ceiling) {
+            limit(name).adaptive = true;
+            return sharedLimit(name, ceiling);
         }
 
         private Limit limit(String name) {

@@ -34,6 +34,7 @@ class LimitPropertiesTests {
             rate=                                 | fanout.limits.a.rate is ''                 | 100/s, 600/m or 5000/h
             weight-rate=1e6/m                     | fanout.limits.a.weight-rate is '1e6/m'     | a whole number
             rate=1/s stall-timeout=30             | fanout.limits.a.stall-timeout is '30ms'    | at least 100ms
+            rate=1/s adaptive=true                | no ceiling                                 | fanout.limits.a.concurrency
             concurrency=0                         | fanout.limits.a.concurrency is '0'         | at least 1
             cluster=true                          | neither a concurrency nor a rate           | fanout.limits.a.concurrency
             rate=1/s lease=5s                     | fanout.limits.a.lease is '5s'              | fanout.limits.a.cluster to true

@@ -11,9 +11,6 @@ import org.jspecify.annotations.Nullable;
 /** A limit that holds within this JVM. */
 public final class LocalPermitStore implements PermitStore {
 
-    /** How late a start may be without delaying the next. With none, every late timer would lower the rate. */
-    private static final long SLACK_NANOS = TimeUnit.MILLISECONDS.toNanos(2);
-
     private final @Nullable Rate rate;
     private final @Nullable Rate weightRate;
     private final LongSupplier clock;
@@ -99,7 +96,7 @@ public final class LocalPermitStore implements PermitStore {
             return null;
         }
         if (rate != null) {
-            byRate.advance(clock.getAsLong(), rate.nanosFor(1), SLACK_NANOS);
+            byRate.advance(clock.getAsLong(), rate.nanosFor(1), NextStart.SLACK_NANOS);
         }
         if (!borrowing) {
             leased++;
@@ -165,7 +162,7 @@ public final class LocalPermitStore implements PermitStore {
         @Override
         public void start(double weight) {
             synchronized (LocalPermitStore.this) {
-                byWeight.advance(clock.getAsLong(), rate.nanosFor(weight), SLACK_NANOS);
+                byWeight.advance(clock.getAsLong(), rate.nanosFor(weight), NextStart.SLACK_NANOS);
                 unweighed = null;
             }
             tellWatcher();

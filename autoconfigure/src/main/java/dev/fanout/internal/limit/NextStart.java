@@ -3,6 +3,9 @@ package dev.fanout.internal.limit;
 /** The earliest time at which a slice may start, which each start moves on. It is not thread-safe. */
 final class NextStart {
 
+    /** How late a start may be without delaying the next. With none, every late timer would lower the rate. */
+    static final long SLACK_NANOS = 2_000_000;
+
     /** Keeps the differences of times from overflowing. */
     private static final long MAX_NANOS = Long.MAX_VALUE / 4;
 

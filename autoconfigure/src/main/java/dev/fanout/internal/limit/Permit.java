@@ -1,5 +1,7 @@
 package dev.fanout.internal.limit;
 
+import dev.fanout.internal.limit.AdaptiveStore.AdaptiveLease;
+import dev.fanout.internal.overload.Overloads;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -8,6 +10,11 @@ import org.jspecify.annotations.Nullable;
  * when its own slice and that borrower have both ended.
  */
 public final class Permit {
+
+    /** How long a service is given to make room, where the limit does not measure it. */
+    private static final Duration FIXED_DELAY = Duration.ofMillis(50);
+
+    private static final Duration MAX_RETRY_DELAY = Duration.ofMinutes(1);
 
     final PermitSource call;
     final PermitStore.Lease lease;
@@ -49,20 +56,43 @@ public final class Permit {
     }
 
     /** Says that the slice has succeeded. */
-    public void succeeded() {}
+    public void succeeded() {
+        // The time of a slice that lent its permit includes waits for this very limit.
+        if (lease instanceof AdaptiveLease adaptive && loan == null) {
+            adaptive.succeeded();
+        }
+    }
 
     /** Says that the slice has run past its timeout. It may be said on any thread, and nothing else is said after it. */
-    public void timedOut() {}
+    public void timedOut() {
+        if (lease instanceof AdaptiveLease adaptive) {
+            adaptive.overloaded(Duration.ZERO);
+        }
+    }
 
     /**
      * Says that the slice has failed. If the service refused it for overload, returns how long the slice has to wait
-     * before it asks for another permit; else null.
+     * before it asks for another permit; else null. A fixed limit looks for overload only if there are retries.
      *
      * @param refusals how often the same slice was refused before
      * @param hasRetries whether its method has {@code overloadRetries}
      */
     public @Nullable Duration failed(Throwable failure, int refusals, boolean hasRetries) {
-        return null;
+        Duration pause = hasRetries || lease instanceof AdaptiveLease ? Overloads.pauseFor(failure) : null;
+        if (pause == null) {
+            return null;
+        }
+        long delay;
+        if (lease instanceof AdaptiveLease adaptive) {
+            call.limiter.pause(pause);
+            adaptive.overloaded(pause);
+            delay = adaptive.retryDelay(refusals);
+        } else {
+            // Without a pause, the freed permit would go to one slice after another, and use up the tries of all.
+            call.limiter.pause(pause.isZero() ? FIXED_DELAY : pause);
+            delay = (long) (FIXED_DELAY.toNanos() * Math.pow(2, refusals));
+        }
+        return Duration.ofNanos(Math.min(delay, MAX_RETRY_DELAY.toNanos()));
     }
 
     public void release() {

@@ -1,0 +1,145 @@
+package dev.fanout.internal.limit;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds another store's leases back to what an {@link AdaptiveWindow} allows, and tells the window how each attempt
+ * ended. The other store's concurrency is the ceiling, and its lock is taken after this one.
+ */
+public final class AdaptiveStore implements PermitStore {
+
+    private final PermitStore store;
+    private final LongSupplier clock;
+    private final Alarm alarm;
+
+    private volatile @Nullable Watcher watcher;
+
+    @GuardedBy("this")
+    private final AdaptiveWindow window;
+
+    @GuardedBy("this")
+    private int inFlight;
+
+    public AdaptiveStore(PermitStore store, ScheduledExecutorService timer, LongSupplier clock) {
+        this.store = store;
+        this.clock = clock;
+        this.alarm =
+                new Alarm(timer, clock, () -> Objects.requireNonNull(watcher).changed());
+        this.window = new AdaptiveWindow(store::concurrency, clock.getAsLong());
+    }
+
+    @Override
+    public void watch(Watcher watcher) {
+        this.watcher = watcher;
+        store.watch(watcher);
+    }
+
+    @Override
+    public boolean isReady(boolean borrowing) {
+        return windowAllows(borrowing) && store.isReady(borrowing);
+    }
+
+    private synchronized boolean windowAllows(boolean borrowing) {
+        if (!borrowing && inFlight >= window.concurrency()) {
+            return false;
+        }
+        long now = clock.getAsLong();
+        long wait = window.nanosToNextStart(now);
+        if (wait > 0) {
+            alarm.ringBy(now + wait);
+        }
+        return wait <= 0;
+    }
+
+    @Override
+    public synchronized @Nullable Lease tryAcquire(boolean borrowing) {
+        Lease lease = windowAllows(borrowing) ? store.tryAcquire(borrowing) : null;
+        if (lease == null) {
+            return null;
+        }
+        inFlight += borrowing ? 0 : 1;
+        return new AdaptiveLease(lease, borrowing, window.start(inFlight, clock.getAsLong()));
+    }
+
+    @Override
+    public boolean allowsReuse() {
+        return false;
+    }
+
+    @Override
+    public boolean isClustered() {
+        return store.isClustered();
+    }
+
+    @Override
+    public synchronized int concurrency() {
+        return window.concurrency();
+    }
+
+    @Override
+    public void setConcurrency(int concurrency) {
+        store.setConcurrency(concurrency);
+    }
+
+    @Override
+    public void pause(Duration duration) {
+        store.pause(duration);
+    }
+
+    @Override
+    public void rest() {
+        store.rest();
+        alarm.ring();
+    }
+
+    /** The lease of one attempt. The release that follows its outcome makes the limiter look at the window again. */
+    final class AdaptiveLease implements Lease {
+
+        private final Lease lease;
+        private final boolean borrowed;
+        private final AdaptiveWindow.Attempt attempt;
+
+        private AdaptiveLease(Lease lease, boolean borrowed, AdaptiveWindow.Attempt attempt) {
+            this.lease = lease;
+            this.borrowed = borrowed;
+            this.attempt = attempt;
+        }
+
+        @Override
+        public void start(double weight) {
+            lease.start(weight);
+        }
+
+        void succeeded() {
+            synchronized (AdaptiveStore.this) {
+                window.succeeded(attempt, clock.getAsLong());
+            }
+        }
+
+        void overloaded(Duration pause) {
+            synchronized (AdaptiveStore.this) {
+                window.overloaded(attempt, pause.toNanos(), clock.getAsLong());
+            }
+        }
+
+        long retryDelay(int refusals) {
+            synchronized (AdaptiveStore.this) {
+                return window.retryDelay(refusals);
+            }
+        }
+
+        @Override
+        public void release() {
+            synchronized (AdaptiveStore.this) {
+                inFlight -= borrowed ? 0 : 1;
+                window.end(attempt);
+            }
+            lease.release();
+        }
+    }
+}

@@ -1,0 +1,222 @@
+package dev.fanout.internal.limit;
+
+import java.util.concurrent.TimeUnit;
+import java.util.function.IntSupplier;
+
+/**
+ * The controller of an adaptive limit: one fractional {@code size}, which says how many slices may be in flight. A
+ * small size also spaces their starts by {@code latency / size}, so a size below 1 follows a quota such as 5 a second.
+ *
+ * <p>A refusal takes one step off the size, and 64 successes put it back, so the size stays close to what the service
+ * takes. It grows faster before the first overload, far below its peak, and after a long spell above its peak. Three
+ * things cost more than one refusal, and have a rule each: an outage, in which nothing gets through; a pause that the
+ * service asks for; and queueing, which the {@link QueueDetector} finds.
+ *
+ * <p>Not thread-safe. Times are in nanoseconds. The constants come from the simulations in {@code AdaptiveLimitTests}.
+ */
+final class AdaptiveWindow {
+
+    private static final double FIRST_SIZE = 8;
+    private static final double SPACED_BELOW = 32;
+    private static final double SUCCESSES_PER_STEP = 64;
+    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+
+    /** A size that led to a pause is not tried again for this many times as long. */
+    private static final int HOLD_PER_PAUSE = 15;
+
+    private static final long MAX_HOLD = TimeUnit.MINUTES.toNanos(10);
+
+    /** One try of one slice. */
+    static final class Attempt {
+        private final long startedAt;
+        private final int inFlight;
+        private long sample;
+
+        private Attempt(long startedAt, int inFlight, long sample) {
+            this.startedAt = startedAt;
+            this.inFlight = inFlight;
+            this.sample = sample;
+        }
+    }
+
+    private final IntSupplier ceiling;
+    private final QueueDetector queueing = new QueueDetector();
+
+    private double size = FIRST_SIZE;
+    private int running;
+
+    /** When the last start was due. The spacing is added afresh each time, as it changes. */
+    private long lastStart;
+
+    private long successes;
+
+    // Moving averages. The first latency is a guess, for a service that refuses from the start.
+    private double latency = SECOND / 20.0;
+    private double refusedShare;
+
+    /** The largest size that the service is still thought to take. */
+    private double peak = FIRST_SIZE;
+
+    private boolean startingUp = true;
+    private double boost = 1;
+    private int spellSuccesses;
+    private long spellStart;
+
+    private long refusedAt;
+
+    /** The size at the last success that started after the last refusal. */
+    private double servedSize = FIRST_SIZE;
+
+    private boolean outage;
+    private long outageAt;
+
+    /** When the last outage or pause ended. */
+    private long resumedAt;
+
+    private double holdSize;
+    private long holdUntil;
+
+    AdaptiveWindow(IntSupplier ceiling, long now) {
+        this.ceiling = ceiling;
+        this.lastStart = now;
+        this.spellStart = now;
+        this.refusedAt = now;
+        this.resumedAt = now;
+        this.holdUntil = now;
+    }
+
+    int concurrency() {
+        return (int) Math.max(1, Math.min(Math.round(size), ceiling.getAsInt()));
+    }
+
+    long nanosToNextStart(long now) {
+        return lastStart + (long) spacing() - now;
+    }
+
+    private double spacing() {
+        return (startingUp && size >= FIRST_SIZE) || size >= Math.min(SPACED_BELOW, ceiling.getAsInt())
+                ? 0
+                : latency / size;
+    }
+
+    /** Counts a start that brings that many in flight. */
+    Attempt start(int inFlight, long now) {
+        double spacing = spacing();
+        long slack = (long) Math.max(NextStart.SLACK_NANOS, spacing * (size - 1) / 2);
+        lastStart = now + Math.max(lastStart + (long) spacing - now, -slack);
+        running++;
+        return new Attempt(now, inFlight, queueing.started(inFlight, now));
+    }
+
+    /** Follows every start, after its outcome if it has one. */
+    void end(Attempt attempt) {
+        running--;
+        queueing.drop(attempt.sample);
+    }
+
+    void succeeded(Attempt attempt, long now) {
+        long took = now - attempt.startedAt;
+        // One straggler must not space all later starts.
+        latency += ((successes == 0 ? took : Math.min(took, 8 * latency + 1)) - latency) / Math.min(++successes, 64);
+        refusedShare -= refusedShare / 64;
+        if (attempt.startedAt - refusedAt >= 0) {
+            if (outage) {
+                resume(attempt.startedAt);
+            }
+            servedSize = size;
+        }
+        // A size that is not used proves nothing.
+        if (!outage && (attempt.inFlight >= size / 2 || size < peak)) {
+            grow(now);
+        }
+        double judged = queueing.succeeded(attempt.sample, took, now, size);
+        attempt.sample = QueueDetector.NO_SAMPLE;
+        if (judged < size) {
+            peak = size;
+            slowDown(now);
+        }
+        size = judged;
+    }
+
+    /** A quota that ran out would have lasted, had the size been less by the share of time that was lost. */
+    private void resume(long now) {
+        double share = (double) (outageAt - resumedAt) / (now - resumedAt + 1);
+        size = Math.max(size, Math.min(servedSize - step(servedSize), servedSize * Math.max(share, 0.125)));
+        peak = share < 0.75 ? size : peak;
+        outage = false;
+        resumedAt = now;
+    }
+
+    private void grow(long now) {
+        // A quota is counted over a second or more, so a shorter spell without refusals proves nothing.
+        if (size >= peak && ++spellSuccesses >= Math.max(50, size) && now - spellStart >= SECOND) {
+            boost = Math.min(2 * boost, SUCCESSES_PER_STEP);
+            spellSuccesses = 0;
+            spellStart = now;
+        }
+        double speed = size < 0.75 * peak ? SUCCESSES_PER_STEP / 4 : size < 1 ? Math.max(boost, 4) : boost;
+        double grown = size + (startingUp ? Math.min(1, size / 4) : speed * step(size) / SUCCESSES_PER_STEP);
+        if (now - holdUntil < 0 && grown > holdSize) {
+            grown = Math.max(size, holdSize);
+            slowDown(now);
+        }
+        size = Math.min(grown, ceiling.getAsInt());
+        peak = Math.max(peak, size);
+    }
+
+    /** Takes a refusal or a timeout, and the pause that the service asked for. */
+    void overloaded(Attempt attempt, long pause, long now) {
+        double before = Math.min(size, ceiling.getAsInt());
+        if (running == 1 && pause == 0) {
+            outageAt = outage ? outageAt : now;
+            outage = true;
+            size = 0.75 * Math.min(before, 1);
+        } else {
+            size = Math.min(before, attempt.inFlight + 1);
+            size -= step(size);
+        }
+        if (pause > 0 && attempt.startedAt - refusedAt >= 0 && attempt.inFlight > before / 2) {
+            hold(attempt.inFlight == 1 ? before : Math.min(before, attempt.inFlight - 0.5), pause, now);
+        }
+        refusedShare += (1 - refusedShare) / 64;
+        // One start a second is the least, unless even the pace that last got through is often refused.
+        size = Math.max(size, Math.min(latency / SECOND, refusedShare > 1 / 3.0 ? Math.min(1, servedSize / 2) : 1));
+        // Rare refusals may have nothing to do with the load, and leave the peak as it is.
+        if (refusedShare > 0.15 && successes > 0) {
+            peak = Math.min(peak, servedSize);
+        }
+        refusedAt = now;
+        if (successes > 0) {
+            slowDown(now);
+        }
+    }
+
+    /** Stays below a size that led to a pause, and further below the sooner that pause followed the last. */
+    private void hold(double refusedSize, long pause, long now) {
+        double served = Math.max(0, now - resumedAt);
+        double share = startingUp ? 1 : Math.max(0.7, served / (served + pause / 2.0));
+        holdSize = Math.min(refusedSize * share, refusedSize - step(refusedSize));
+        holdUntil = now + Math.min(HOLD_PER_PAUSE * pause, MAX_HOLD);
+        resumedAt = now + pause;
+        size = Math.min(size, holdSize);
+    }
+
+    private void slowDown(long now) {
+        startingUp = false;
+        boost = 1;
+        spellSuccesses = 0;
+        spellStart = now;
+    }
+
+    private static double step(double size) {
+        return Math.min(1, 0.08 * size);
+    }
+
+    /**
+     * Returns how long a slice waits that was refused that often before. Other slices take the next refusals, so that
+     * one does not use up its tries in a single spell of overload.
+     */
+    long retryDelay(int refusals) {
+        return refusals == 0 ? 0 : (long) (Math.max(latency, spacing()) * Math.pow(2, refusals + 1));
+    }
+}
