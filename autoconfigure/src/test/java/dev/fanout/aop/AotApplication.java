@@ -1,5 +1,6 @@
 package dev.fanout.aop;
 
+import com.acme.context.Current;
 import dev.fanout.Limited;
 import dev.fanout.Merger;
 import dev.fanout.Parallel;
@@ -14,10 +15,12 @@ import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.Configuration;
 
 /** What {@link AotTests} runs. It prints what it saw. */
 @Configuration(proxyBeanMethods = false)
+@ComponentScan("com.acme.context")
 @ImportAutoConfiguration({AopAutoConfiguration.class, FanOutAutoConfiguration.class})
 public class AotApplication {
 
@@ -36,6 +39,7 @@ public class AotApplication {
         try (ConfigurableApplicationContext context = application.run(arguments)) {
             Service service = context.getBean(Service.class);
             List<Sku> skus = List.of(new Sku("a"), new Sku("b"), new Sku("c"));
+            Current.TENANT.set("acme");
             System.out.println("generated=" + AotDetector.useGeneratedArtifacts() + " threads="
                     + service.threads(skus, new CountDownLatch(3)) + " joined=" + service.joined(skus) + " batches="
                     + service.batches(skus));
@@ -55,7 +59,7 @@ public class AotApplication {
         @Limited(value = 3, sharedLimit = "db", key = "#item.code")
         public List<String> threads(List<Sku> skus, CountDownLatch allThree) {
             Latches.meet(allThree);
-            return List.of(Thread.currentThread().getName().replaceAll("\\d", ""));
+            return List.of(Thread.currentThread().getName().replaceAll("\\d", "") + Current.TENANT.get());
         }
 
         @Parallel(merger = Plus.class)

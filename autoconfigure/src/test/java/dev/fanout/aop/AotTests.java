@@ -53,7 +53,7 @@ class AotTests {
                 AotApplication.class.getName());
 
         assertThat(output)
-                .contains("generated=true threads=[fanout-, fanout-, fanout-] joined=a+b+c batches=[2, 1]")
+                .contains("generated=true threads=[fanout-acme, fanout-acme, fanout-acme] joined=a+b+c batches=[2, 1]")
                 .doesNotContain("WARN");
         assertThat(filesIn(classes)).anyMatch(file -> file.endsWith("AotApplication$Service$$SpringCGLIB$$0.class"));
         StringBuilder hints = new StringBuilder();
@@ -64,6 +64,7 @@ class AotTests {
                 .contains(
                         "interceptorsAndDynamicMethodMatchers",
                         "currentProxy",
+                        "Current.class",
                         AotApplication.Plus.class.getName(),
                         AotApplication.Sku.class.getName());
     }

@@ -13,6 +13,7 @@ enum AdviceKind {
             "org.springframework.security.",
             "org.springframework.validation.",
             "org.springframework.cache.",
+            "com.baomidou.dynamic.datasource.aop.",
             "org.springframework.aop.interceptor.AsyncExecutionInterceptor"),
     TRANSACTION("org.springframework.transaction.interceptor.TransactionInterceptor"),
     /** Framework 7's {@code @Retryable}, which has no order, and which Spring puts first in the chain. */

@@ -1,5 +1,6 @@
 package dev.fanout.internal.transaction;
 
+import com.baomidou.dynamic.datasource.tx.TransactionContext;
 import dev.fanout.FanOutException;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.context.Library;
@@ -42,7 +43,7 @@ public final class CallerTransaction implements Transactions {
             return null;
         }
         Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
-        boolean active = TransactionSynchronizationManager.isActualTransactionActive();
+        boolean active = isActive();
         if (!active && resources.isEmpty()) {
             return null;
         }
@@ -99,6 +100,12 @@ public final class CallerTransaction implements Transactions {
         return fence;
     }
 
+    /** Spring does not know of the transaction of dynamic-datasource's {@code @DSTransactional}. */
+    private static boolean isActive() {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                || (Library.DYNAMIC_DATASOURCE.isPresent() && TransactionContext.getXID() != null);
+    }
+
     /** JPA cannot tell, so another provider's session counts as used. */
     private static boolean isInUse(Object resource) {
         return resource instanceof ResourceHolder holder
@@ -119,8 +126,7 @@ public final class CallerTransaction implements Transactions {
         return resources.entrySet().stream()
                         .allMatch(resource -> resource.getKey() instanceof DataSource
                                 || (HIBERNATE && HibernateSessions.isSession(resource.getValue())))
-                && (!TransactionSynchronizationManager.isActualTransactionActive()
-                        || resources.values().stream().anyMatch(CallerTransaction::hasTransaction));
+                && (!isActive() || resources.values().stream().anyMatch(CallerTransaction::hasTransaction));
     }
 
     /** The holders of connections and of sessions both have this flag, and neither makes it public. */
