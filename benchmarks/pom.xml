@@ -69,6 +69,21 @@
       <version>${redisson.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webmvc</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-jpa</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <scope>provided</scope>
+    </dependency>
 
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -220,6 +235,30 @@
                     <graphRoot>
                       <groupId>org.springframework.boot</groupId>
                       <artifactId>spring-boot-starter-micrometer-metrics</artifactId>
+                    </graphRoot>
+                  </graphRoots>
+                </configuration>
+              </execution>
+              <execution>
+                <id>database</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/lib/database</outputDirectory>
+                  <graphRoots>
+                    <graphRoot>
+                      <groupId>org.springframework.boot</groupId>
+                      <artifactId>spring-boot-starter-webmvc</artifactId>
+                    </graphRoot>
+                    <graphRoot>
+                      <groupId>org.springframework.boot</groupId>
+                      <artifactId>spring-boot-starter-data-jpa</artifactId>
+                    </graphRoot>
+                    <graphRoot>
+                      <groupId>org.postgresql</groupId>
+                      <artifactId>postgresql</artifactId>
                     </graphRoot>
                   </graphRoots>
                 </configuration>

@@ -20,6 +20,8 @@ enum Library {
     SECURITY,
     METRICS,
     REDISSON,
+    /** Tomcat, Hibernate and PostgreSQL's driver. */
+    DATABASE,
     /** {@link ManyMethods#COUNT} generated services. */
     SERVICES;
 

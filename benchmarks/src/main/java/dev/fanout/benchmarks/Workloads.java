@@ -28,6 +28,7 @@ final class Workloads {
                 overhead(),
                 schedules(),
                 features(),
+                List.of(database("transaction"), database("open-in-view")),
                 shapes("small", SMALL, Unit.MICROS_A_CALL),
                 shapes("large", Load.of(10_000, 8), Unit.NANOS_AN_ITEM),
                 footprint()));
@@ -182,6 +183,23 @@ final class Workloads {
                         List.of(fanout("proxy", WithSharedLimit::clustered)
                                 .needing(Library.REDISSON)
                                 .heldTo(Target.throughputOfIdeal(0.9)))));
+    }
+
+    private static Workload database(String name) {
+        return new Workload(
+                name,
+                "A request that loads rows, calls a 100 ms service for each and saves them, on one connection (" + name
+                        + ")",
+                Load.of(32, 8),
+                SleepingWork.uniform(100),
+                TimedProbe.shots(3, 3),
+                Unit.MILLIS,
+                List.of(
+                        fanout("fence", job -> WithDatabase.request(job, name + "/FENCE"))
+                                .needing(Library.DATABASE)
+                                .heldTo(Target.speedUpOver("join", 7)),
+                        Contender.of("join", PLATFORM, Role.BASELINE, job -> WithDatabase.request(job, name + "/JOIN"))
+                                .needing(Library.DATABASE)));
     }
 
     private static List<Workload> shapes(String size, Load load, Unit unit) {
