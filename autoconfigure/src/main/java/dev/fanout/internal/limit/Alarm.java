@@ -8,7 +8,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a task at the earliest of the times asked for, with at most one entry in the timer. */
-final class Alarm {
+public final class Alarm {
 
     private final ScheduledExecutorService timer;
     private final LongSupplier clock;
@@ -20,13 +20,13 @@ final class Alarm {
     @GuardedBy("this")
     private long dueAt;
 
-    Alarm(ScheduledExecutorService timer, LongSupplier clock, Runnable task) {
+    public Alarm(ScheduledExecutorService timer, LongSupplier clock, Runnable task) {
         this.timer = timer;
         this.clock = clock;
         this.task = task;
     }
 
-    synchronized void ringBy(long time) {
+    public synchronized void ringBy(long time) {
         if (pending == null || time - dueAt < 0) {
             cancel();
             dueAt = time;
