@@ -8,6 +8,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +36,26 @@ public interface Plan {
 
     /** Returns a plan whose slices count towards the named {@link SharedLimit}. */
     Plan sharedLimit(String name);
+
+    /** Returns a plan that tries a slice this many more times if it is refused for overload. It needs a shared limit. */
+    Plan overloadRetries(int retries);
+
+    /** Returns a plan that may run a slow slice up to this many more times at once. The first success wins. */
+    Plan hedges(int hedges);
+
+    /** Returns a plan whose items count by this weight towards a {@code weight-rate} and {@link #batchWeight}. */
+    <T extends @Nullable Object> Plan weight(ToDoubleFunction<T> weight);
+
+    /** Returns a plan whose {@code mapBatches} ends a batch before it would pass this {@link #weight}. */
+    Plan batchWeight(long weight);
+
+    /** Returns a plan whose items with equal keys start in input order, one at a time. */
+    default <T extends @Nullable Object> Plan key(Function<T, ? extends @Nullable Object> key) {
+        return key(key, 1);
+    }
+
+    /** Returns a plan whose items with equal keys start in input order, {@code perKey} at a time. */
+    <T extends @Nullable Object> Plan key(Function<T, ? extends @Nullable Object> key, int perKey);
 
     /** Returns a plan that tells the consumer, one report at a time, as slices finish and at the end. */
     Plan onProgress(Consumer<Progress> consumer);
@@ -133,7 +155,12 @@ public interface Plan {
     /** As {@code stream} over an {@code Iterable}. */
     default <T extends @Nullable Object, R extends @Nullable Object> Stream<R> stream(
             Stream<T> items, FanOut.Task<? super T, ? extends R, ?> task) {
-        return this.<T, R>stream(once(items), task).onClose(items::close);
+        try {
+            return this.<T, R>stream(once(items), task).onClose(items::close);
+        } catch (Throwable failure) {
+            items.close();
+            throw failure;
+        }
     }
 
     /** Returns the results of different tasks, in their order. */

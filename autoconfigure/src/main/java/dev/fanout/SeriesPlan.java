@@ -2,6 +2,7 @@ package dev.fanout;
 
 import java.time.Duration;
 import java.util.function.Consumer;
+import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +23,15 @@ public interface SeriesPlan extends Plan {
 
     @Override
     SeriesPlan sharedLimit(String name);
+
+    @Override
+    SeriesPlan overloadRetries(int retries);
+
+    @Override
+    <T extends @Nullable Object> SeriesPlan weight(ToDoubleFunction<T> weight);
+
+    @Override
+    SeriesPlan batchWeight(long weight);
 
     @Override
     SeriesPlan onProgress(Consumer<Progress> consumer);

@@ -3,9 +3,9 @@ package dev.fanout.autoconfigure;
 import dev.fanout.FanOutListener;
 import dev.fanout.internal.context.ContextCapture;
 import dev.fanout.internal.context.application.ApplicationState;
-import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
 import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.observation.CallObserver;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,7 +44,7 @@ final class ApplicationSurroundings implements Surroundings {
 
     /** The metrics come first, so that they do not time a listener. */
     @Override
-    public List<FanOutListener> listenersFor(RunningCall call) {
+    public List<FanOutListener> listenersFor(CallName call) {
         List<CallObserver> observing = observers.get();
         if (observing.isEmpty()) {
             return listeners.get();

@@ -4,7 +4,7 @@ import dev.fanout.FanOut;
 import dev.fanout.internal.context.ConcurrentWebScope;
 import dev.fanout.internal.context.Library;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.ExecutorSettings;
+import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.transaction.CallerTransaction;

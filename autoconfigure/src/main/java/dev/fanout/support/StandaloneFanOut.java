@@ -7,12 +7,12 @@ import dev.fanout.SeriesPlan;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.context.ContextCapture;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.ExecutorSettings;
-import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.engine.Surroundings;
+import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.limit.AdaptiveStore;
+import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
@@ -100,7 +100,7 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
         }
 
         @Override
-        public List<FanOutListener> listenersFor(RunningCall call) {
+        public List<FanOutListener> listenersFor(CallName call) {
             return listeners;
         }
     }

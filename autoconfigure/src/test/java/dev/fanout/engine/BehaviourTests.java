@@ -315,17 +315,17 @@ class BehaviourTests {
 
     @ParameterizedTest
     @MethodSource("all")
-    void sliceTimeoutInterruptsAndFailsTheSliceEvenIfItThenReturns(Variant variant) {
+    void sliceTimeoutInterruptsAndFailsTheSliceAndEndsTheWaitForIt(Variant variant) {
         CountDownLatch interrupted = new CountDownLatch(variant.future() ? 0 : 1);
+
         Background<?> caller = start(variant, "SliceTimeout", upTo(1), item -> awaitNotingInterrupts(interrupted));
-        awaitFailures(1);
-        await(interrupted);
-        assertThat(caller.isDone()).isFalse();
-        release.countDown();
+
         assertThat(caller.failure())
                 .isInstanceOf(FanOutTimeoutException.class)
                 .hasMessageContaining("index 0 ran past its sliceTimeout of 20ms");
         assertThat(caller.endedInterrupted()).isFalse();
+        await(interrupted);
+        eventually(() -> assertThat(peak.now()).isOne());
     }
 
     @ParameterizedTest
@@ -399,7 +399,7 @@ class BehaviourTests {
     private void awaitFailures(long count) {
         Engine engine = variant.app().getBean(Engine.class);
         eventually(() -> assertThat(engine.runningCalls())
-                .anyMatch(call -> call.progress().failed() == count));
+                .anyMatch(call -> call.status().progress().failed() == count));
     }
 
     private int awaitNotingInterrupts(CountDownLatch interrupted) {

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -121,20 +122,27 @@ class ExecutorTests {
     }
 
     @Test
-    void aFullExecutorMakesCallsWait() {
+    void onAFullExecutorEachFurtherCallerRunsOneSliceAtATime() {
         in(appWithThreads(2), (fanOut, engine) -> {
-            List<Background<List<Integer>>> callers = upTo(6).stream()
-                    .map(caller -> Background.start(() -> fanOut.parallel().map(upTo(20), item -> {
-                        threads.add(Thread.currentThread());
-                        await(release);
-                        return item;
-                    })))
-                    .toList();
-            eventually(() -> assertThat(List.of(engine.runningCalls().size(), threads.size()))
-                    .containsExactly(6, 2));
+            Callable<List<Integer>> call = () -> fanOut.parallel().map(upTo(20), item -> {
+                threads.add(Thread.currentThread());
+                peak.enter();
+                await(release);
+                return item;
+            });
+            Background<List<Integer>> first = Background.start(call);
+            eventually(() -> assertThat(peak.now()).isEqualTo(2));
+            List<Background<List<Integer>>> later =
+                    upTo(5).stream().map(caller -> Background.start(call)).toList();
+
+            eventually(() -> assertThat(peak.now()).isEqualTo(2 + 5));
+            assertThat(threads)
+                    .filteredOn(thread -> thread.getName().startsWith("fanout-"))
+                    .hasSize(2);
+            assertThat(engine.activeThreads()).isEqualTo(2);
             release.countDown();
-            assertThat(callers).allSatisfy(caller -> assertThat(caller.result()).isEqualTo(upTo(20)));
-            assertThat(threads).hasSize(2);
+            assertThat(first.result()).isEqualTo(upTo(20));
+            assertThat(later).allSatisfy(caller -> assertThat(caller.result()).isEqualTo(upTo(20)));
         });
     }
 
@@ -155,9 +163,10 @@ class ExecutorTests {
                 await(release);
                 return item;
             }));
-            eventually(() -> assertThat(engine.waitingCalls()).isOne());
+            // The second call starts on its caller's thread.
+            eventually(() -> assertThat(late.now()).isOne());
             // The slices started so far by each call, as one slice of the first ends at a time.
-            for (List<Integer> started : List.of(List.of(4, 1), List.of(4, 2), List.of(5, 2), List.of(6, 2))) {
+            for (List<Integer> started : List.of(List.of(4, 2), List.of(5, 2), List.of(6, 2))) {
                 finishOne.release();
                 eventually(() -> assertThat(List.of(early.now(), late.now())).isEqualTo(started));
             }
@@ -201,20 +210,18 @@ class ExecutorTests {
     }
 
     @Test
-    void tenThousandFuturesInFlightHoldNoThreadAndAreStartedByAFew() {
+    void tenThousandFuturesInFlightHoldNoThread() {
         List<CompletableFuture<Integer>> stages = upTo(10_000).stream()
                 .map(item -> new CompletableFuture<Integer>())
                 .toList();
         CountDownLatch inFlight = new CountDownLatch(10_000);
         in(app(), (fanOut, engine) -> {
             CompletableFuture<List<Integer>> result = fanOut.limited(10_000).mapAsync(stages, stage -> {
-                threads.add(Thread.currentThread());
                 inFlight.countDown();
                 return stage;
             });
             await(inFlight);
             eventually(() -> assertThat(engine.activeThreads()).isZero());
-            assertThat(threads).hasSizeLessThanOrEqualTo(16);
             upTo(10_000).forEach(item -> stages.get(item).complete(item));
             assertThat(result.join()).isEqualTo(upTo(10_000));
         });

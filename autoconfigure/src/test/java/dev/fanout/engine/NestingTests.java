@@ -85,7 +85,8 @@ class NestingTests {
                     .toList();
             assertThat(callers).allSatisfy(caller -> assertThat(caller.result()).isEqualTo(256));
         });
-        assertThat(most.get()).isBetween(5, 4 + (4 + 2 + 1));
+        // A blocking call uses its caller's thread. Futures get an allowance, which halves with each depth.
+        assertThat(most.get()).isBetween(1, nesting == Nesting.BLOCKING ? 4 : 4 + 1 + 64 + 32 + 16);
     }
 
     @Test

@@ -7,7 +7,6 @@ import static dev.fanout.Outcome.State.FAILED;
 import static dev.fanout.Outcome.State.NOT_STARTED;
 import static dev.fanout.Outcome.State.SUCCEEDED;
 import static dev.fanout.engine.Fixtures.app;
-import static dev.fanout.engine.Fixtures.appWithThreads;
 import static dev.fanout.engine.Fixtures.in;
 import static dev.fanout.engine.Fixtures.statesOf;
 import static dev.fanout.testing.Apps.eventually;
@@ -25,7 +24,6 @@ import dev.fanout.Plan;
 import dev.fanout.SharedLimits;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.testing.Apps;
-import dev.fanout.testing.Background;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Peak;
 import dev.fanout.testing.Warnings;
@@ -125,25 +123,6 @@ class TimeTests {
     }
 
     @Test
-    void timeoutIncludesTheWaitForAThread() {
-        in(appWithThreads(1), (fanOut, engine) -> {
-            CountDownLatch running = new CountDownLatch(1);
-            Background<?> hog = Background.start(() -> fanOut.parallel().map(upTo(1), item -> {
-                running.countDown();
-                await(release);
-                return item;
-            }));
-            await(running);
-            Throwable thrown =
-                    catchThrowable(() -> fanOut.parallel().timeout(MOMENT).map(upTo(2), item -> item));
-            assertThat(statesOf(thrown)).containsExactly(NOT_STARTED, NOT_STARTED);
-            assertThat(engine.waitingCalls()).isZero();
-            release.countDown();
-            assertThat(hog.result()).isEqualTo(upTo(1));
-        });
-    }
-
-    @Test
     void theWaitForAPermitCountsTowardsTimeoutAndNotTowardsSliceTimeout() {
         in(app("fanout.limits.db.concurrency=1"), (fanOut, engine) -> {
             Plan plan = fanOut.parallel().sharedLimit("db");
@@ -202,7 +181,7 @@ class TimeTests {
                         throw late;
                     }))
                     .isInstanceOf(FanOutTimeoutException.class);
-            assertThat(warnings.exceptions()).containsExactly(late);
+            eventually(() -> assertThat(warnings.exceptions()).containsExactly(late));
         });
     }
 
@@ -245,6 +224,7 @@ class TimeTests {
                             upTo(2),
                             item -> eventually(() -> assertThat(engine.runningCalls()
                                             .get(0)
+                                            .status()
                                             .progress()
                                             .elapsed())
                                     .isGreaterThan(A_WHILE.multipliedBy(2)))));

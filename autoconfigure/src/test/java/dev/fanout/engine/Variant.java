@@ -1,6 +1,6 @@
 package dev.fanout.engine;
 
-import dev.fanout.internal.engine.ExecutorSettings;
+import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.job.Unchecked;
 import dev.fanout.testing.App;
 import java.lang.reflect.InvocationTargetException;

@@ -124,8 +124,8 @@ class SoakTests {
 
     private static List<String> describe(ApplicationContext context) {
         return context.getBean(Engine.class).runningCalls().stream()
-                .map(call -> call.name() + " waits for " + call.waitingFor() + " with " + call.running() + " running, "
-                        + call.settings())
+                .map(call -> call.job().name() + " waits for " + call.waitingFor() + " with " + call.running()
+                        + " running, " + call.job().settings())
                 .toList();
     }
 }

@@ -102,6 +102,7 @@ class CallerTransactionTests {
                         Apps.eventually(() -> assertThat(context.getBean(Engine.class)
                                         .runningCalls()
                                         .get(0)
+                                        .status()
                                         .progress()
                                         .elapsed())
                                 .isGreaterThan(time.multipliedBy(3)));

@@ -1,16 +1,19 @@
 package dev.fanout.internal.engine;
 
-import dev.fanout.FanOutListener;
-import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.call.Call;
+import dev.fanout.internal.call.Nesting;
+import dev.fanout.internal.call.Placement;
+import dev.fanout.internal.executor.EngineThreads;
+import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.Transactions;
+import dev.fanout.internal.job.Unchecked;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,220 +23,160 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine {
 
-    private final ExecutorSettings settings;
-    private final Surroundings surroundings;
-    private final Transactions transactions;
-    private final Threads threads;
-    private final LongSupplier clock;
-    private final Dispatcher dispatcher;
-    private final RunningCalls calls;
-    private final Spin resultSpin = new Spin();
-    private final AtomicLong ids = new AtomicLong();
-    private final Shutdown shutdown;
+    private static final Duration THREAD_EXIT_PATIENCE = Duration.ofMillis(500);
+
+    private final Services services;
     private final Placer placer;
 
     public Engine(ExecutorSettings settings, Surroundings surroundings, Transactions transactions) {
-        this(settings, surroundings, transactions, new Threads(settings), System::nanoTime);
+        this(settings, surroundings, transactions, new EngineThreads(settings));
     }
 
-    Engine(
-            ExecutorSettings settings,
-            Surroundings surroundings,
-            Transactions transactions,
-            Threads threads,
-            LongSupplier clock) {
-        this.transactions = transactions;
-        this.settings = settings;
-        this.surroundings = surroundings;
-        this.threads = threads;
-        this.clock = clock;
-        this.dispatcher = new Dispatcher(settings, threads);
-        this.calls = new RunningCalls(threads.timer());
-        this.shutdown = new Shutdown(settings.shutdownTimeout(), calls, dispatcher, threads);
-        this.placer = new Placer(settings, shutdown);
+    public Engine(
+            ExecutorSettings settings, Surroundings surroundings, Transactions transactions, EngineThreads threads) {
+        this.services = new Services(settings, surroundings, transactions, threads);
+        this.placer = services.placer;
     }
 
     /** Runs a job whose slices block, and returns its result. */
     public @Nullable Object run(Job job, boolean mayThrowInterrupted) throws Throwable {
-        Lineage lineage = Lineage.current();
-        Placement placement = placer.placeBlocking(job, lineage, inTransaction());
-        CallContext context = placement.onExecutor() ? capture(job, true) : CallContext.NONE;
-        return attend(newCall(job, new Origin(context, lineage), placement, false), mayThrowInterrupted);
+        Nesting nesting = Nesting.current();
+        Placement placement = placer.placeBlocking(job, nesting);
+        CallDriver driver;
+        try {
+            driver = new CallDriver(services, job, placement, nesting, Thread.currentThread(), false);
+        } catch (RuntimeException refused) {
+            placement.context().finish();
+            throw refused;
+        }
+        return runToEnd(driver, mayThrowInterrupted);
     }
 
-    private @Nullable Object attend(Call call, boolean mayThrowInterrupted) throws Throwable {
-        Caller caller = callerOf(call);
-        launch(call, caller, caller::signal);
-        return caller.attend(mayThrowInterrupted);
+    private static @Nullable Object runToEnd(CallDriver driver, boolean mayThrowInterrupted) throws Throwable {
+        BlockingCall caller = new BlockingCall(driver);
+        driver.start(() -> {});
+        caller.attendUntil(driver.call()::hasEnded);
+        return caller.conclude(mayThrowInterrupted);
     }
 
-    /** Returns the lazy stream of the result elements of a job whose slices block. */
+    /** Returns the result elements of a job whose slices block. The stream is lazy, except inside a transaction. */
+    @SuppressWarnings("unchecked") // The joiner of a streaming job gives a list.
     public Stream<@Nullable Object> stream(Job job) {
-        Origin origin = new Origin(capture(job, true), Lineage.current());
-        boolean calledInTransaction = inTransaction();
-        return ResultStream.of(this, () -> {
+        Origin origin = placer.originOf(job);
+        if (Placer.mustWorkAtCall(job, origin.transaction())) {
+            try {
+                return ((List<@Nullable Object>) Objects.requireNonNull(run(job, false))).stream();
+            } catch (Throwable failure) {
+                throw Unchecked.rethrow(failure);
+            }
+        }
+        Supplier<CallDriver> newCall = () -> {
             // Whoever reads the stream is the one who blocks on it.
-            Lineage lineage = Lane.current() == null ? origin.lineage() : Lineage.current();
-            boolean inTransaction = calledInTransaction || inTransaction();
-            // On another reader's thread, a decorator's clean-up would take that reader's own context away.
-            Placement placement = inTransaction || Thread.currentThread() == origin.thread()
-                    ? placer.placeBlocking(job, lineage, inTransaction)
-                    : Placement.EXECUTOR;
-            return newCall(job, origin.within(lineage), placement, true);
-        });
+            Nesting readers = Nesting.current();
+            Origin reading = readers.depth() > 0 ? origin.subscribedIn(readers, null) : origin;
+            return drive(job, reading, placer.placeStream(job, reading), true);
+        };
+        return ResultStream.of(newCall, services.registry).onClose(origin.context()::finish);
     }
 
     /** Captures what a job whose slices complete later needs from the calling thread. */
     public Origin originOf(Job job) {
-        return new Origin(capture(job, false), Lineage.current());
+        return placer.originOf(job);
     }
 
     /** Starts a job whose slices complete later. Completing the returned future by any means cancels the call. */
     public CompletableFuture<@Nullable Object> start(Job job, Origin origin) {
         try {
-            Call call = newAsyncCall(job, origin, false);
-            return call.placement == Placement.CALLER
-                    ? CompletableFuture.<@Nullable Object>completedFuture(attend(call, false))
-                    : futureOf(call);
+            Placement placement = job.completion() == Job.Completion.STAGE
+                    ? placer.placeFuture(job, origin)
+                    : placer.placeSubscription(job, origin);
+            CallDriver driver = drive(job, origin, placement, false);
+            if (placement.threads() == Placement.Threads.CALLER && needsCallerToTheEnd(job, origin, placement)) {
+                return CompletableFuture.<@Nullable Object>completedFuture(runToEnd(driver, false));
+            }
+            return FutureCall.start(driver, services.threads);
         } catch (Throwable failure) {
             return CompletableFuture.failedFuture(failure);
         }
     }
 
-    private CompletableFuture<@Nullable Object> futureOf(Call call) {
-        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        launch(call, null, () -> threads.callBack(() -> Lane.completing(call, () -> complete(result, call))));
-        CompletableFuture<?> unused = result.handle((value, failure) -> {
-            call.cancel();
-            return null;
+    private boolean needsCallerToTheEnd(Job job, Origin origin, Placement placement) {
+        boolean repeatsSlices =
+                job.settings().overloadRetries() + job.settings().hedges() > 0;
+        return !placement.inTransaction() && (repeatsSlices || placer.isSequential(origin.nesting()));
+    }
+
+    /** Admits a streaming job whose slices are subscribed to. {@code onChange} is told when to poll, and must not block. */
+    public StreamingCall deliver(Job job, Origin origin, Runnable onChange) {
+        CallDriver driver = drive(job, origin, placer.placeSubscription(job, origin), true);
+        StreamingCall results = new StreamingCall(driver.call());
+        driver.start(() -> {
+            results.changed();
+            onChange.run();
         });
-        new Feeder(call).feed(Long.MAX_VALUE);
-        return result;
+        return results;
     }
 
-    private static void complete(CompletableFuture<@Nullable Object> result, Call call) {
-        boolean cancelled = result.isDone();
-        if (cancelled) {
-            call.verdict.halt(Halt.CANCELLED);
-        }
-        try {
-            result.complete(call.conclude(false));
-        } catch (Throwable failure) {
-            if (!result.completeExceptionally(failure) && !cancelled) {
-                call.verdict.logUndelivered(failure);
-            }
-        }
+    private CallDriver drive(Job job, Origin origin, Placement placement, boolean streaming) {
+        return new CallDriver(services, job, placement, origin.nesting(), origin.thread(), streaming);
     }
 
-    /** Admits a streaming job whose slices complete later. {@code onChange} is told when to poll again. */
-    public Delivery deliver(Job job, Origin origin, Runnable onChange) {
-        Call call = newAsyncCall(job, origin, true);
-        Delivery delivery = new Delivery(call);
-        launch(call, null, () -> {
-            delivery.changed();
-            threads.callBack(onChange);
-        });
-        return delivery;
-    }
-
-    private Call newAsyncCall(Job job, Origin origin, boolean streaming) {
-        return newCall(job, origin, placer.placeAsync(job, origin.lineage(), this::inTransaction), streaming);
-    }
-
-    private Call newCall(Job job, Origin origin, Placement placement, boolean streaming) {
-        origin.lineage().checkDepth(job.name());
-        return new Call(this, job, origin, placement, placer.limitOf(job, origin.lineage(), placement), streaming);
-    }
-
-    private boolean inTransaction() {
-        return transactions.current() != null;
-    }
-
-    private CallContext capture(Job job, boolean blocking) {
-        return surroundings.capture(placer.mostThreadsOf(job), blocking);
-    }
-
-    Caller callerOf(Call call) {
-        return new Caller(call, call.paced ? new Spin() : resultSpin, dispatcher::isQuiet);
-    }
-
-    void launch(Call call, @Nullable Caller caller, Runnable onChange) {
-        Driver driver = switch (call.placement) {
-            case EXECUTOR -> new Seat(call, dispatcher);
-            case CALLER -> Objects.requireNonNull(caller);
-            case SIGNALLER -> new Trampoline(call, threads);
-        };
-        call.start(onChange, driver::offer);
+    /** Runs a task that reaches the user's code, on a thread where it may block. */
+    public void callBack(Runnable task) {
+        services.threads.callBack(task);
     }
 
     // Lifecycle
 
     /** Gives the calls that are running now the shutdown timeout, ends what is left of them, and lets threads go. */
     public void shutDown(Runnable beforeThreadsEnd) {
-        shutdown.run(ids::get, beforeThreadsEnd);
+        try {
+            services.registry.close(services.settings.shutdownTimeout());
+        } catch (InterruptedException hurry) {
+            Thread.currentThread().interrupt();
+        }
+        beforeThreadsEnd.run();
+        try {
+            services.threads.rest(THREAD_EXIT_PATIENCE);
+        } catch (InterruptedException hurry) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** For a context that failed to start, and so is never stopped. Spring infers it as the destroy method. */
     public void close() {
-        if (!shutdown.isComplete()) {
+        if (!services.registry.isClosed()) {
             shutDown(() -> {});
         }
     }
 
     /** Undoes {@link #shutDown}, for a context that is started again. */
     public void resume() {
-        shutdown.undo();
+        services.threads.resume();
+        services.registry.reopen();
     }
 
-    // For limits, metrics and calls
+    // For limits and metrics
 
     /** Returns the one timer. Its tasks must be short, as every timeout waits behind them. */
     public ScheduledExecutorService timer() {
-        return threads.timer();
+        return services.threads.timer();
     }
 
     public int maxThreads() {
-        return settings.maxThreads();
+        return services.settings.maxThreads();
     }
 
     public int activeThreads() {
-        return dispatcher.activeThreads();
+        return services.executor.activeThreads();
     }
 
     /** Returns the number of calls that could start a slice if they had a thread. */
     public int waitingCalls() {
-        return dispatcher.waitingCalls();
+        return services.executor.waitingCalls();
     }
 
-    public List<RunningCall> runningCalls() {
-        return calls.snapshot().stream().map(call -> call.status).toList();
-    }
-
-    Executor reporters() {
-        return threads.reporters();
-    }
-
-    void callBack(Runnable task) {
-        threads.callBack(task);
-    }
-
-    LongSupplier clock() {
-        return clock;
-    }
-
-    long nextId() {
-        return ids.incrementAndGet();
-    }
-
-    List<? extends FanOutListener> listenersFor(RunningCall call) {
-        return surroundings.listenersFor(call);
-    }
-
-    void register(Call call) {
-        calls.add(call);
-    }
-
-    void unregister(Call call) {
-        calls.remove(call);
+    public List<Call> runningCalls() {
+        return services.registry.snapshot();
     }
 }

@@ -1,23 +1,31 @@
 package dev.fanout.internal.engine;
 
+import dev.fanout.internal.call.Nesting;
 import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.CallerBound;
+import org.jspecify.annotations.Nullable;
 
-/** Where a call was made. A lazy result starts later, and perhaps elsewhere, but runs as if it had started there. */
-public record Origin(CallContext context, Lineage lineage, Thread thread) {
+/**
+ * Where a call was made. A lazy result starts later, and perhaps elsewhere, but runs as if it had started there.
+ *
+ * @param transaction that of the thread, if it had one
+ * @param subscribersTransaction the reactive transaction that the slices take turns in, if there is one
+ */
+public record Origin(
+        CallContext context,
+        Nesting nesting,
+        Thread thread,
+        @Nullable CallerBound transaction,
+        @Nullable CallerBound subscribersTransaction) {
 
-    Origin(CallContext context, Lineage lineage) {
-        this(context, lineage, Thread.currentThread());
+    public Origin subscribedIn(Nesting subscribers, @Nullable CallerBound reactiveTransaction) {
+        return new Origin(context, subscribers, thread, transaction, reactiveTransaction);
     }
 
-    public Origin within(Lineage other) {
-        return new Origin(context, other, thread);
-    }
-
-    /** The calling thread needs no context set, and a decorator's clean-up would take its own away. */
-    CallContext contextFor(Placement placement) {
-        if (placement.onExecutor() || context == CallContext.NONE) {
-            return context;
-        }
-        return slices -> (Thread.currentThread() == thread ? CallContext.NONE : context).run(slices);
+    /** Returns the state, other than a transaction, that the slices would lack on any other thread. */
+    @Nullable
+    CallerBound unportableState() {
+        boolean isState = transaction != null && transaction.kind() == CallerBound.Kind.CONTEXT;
+        return isState ? transaction : context.callerBound();
     }
 }

@@ -1,79 +1,201 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.FanOut;
+import dev.fanout.FanOutException;
 import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.call.Nesting;
+import dev.fanout.internal.call.Placement;
+import dev.fanout.internal.call.Placement.Threads;
+import dev.fanout.internal.executor.ExecutorSettings;
+import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.Mode;
+import dev.fanout.internal.job.Transactions;
+import dev.fanout.internal.slice.LazyInput;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides whose threads run a job, and how many of its slices may be in flight. */
+/** Decides whose threads run a job, and how many of its slices may be in flight. The manual's page on threads has the table. */
 final class Placer {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
     private final ExecutorSettings settings;
-    private final Shutdown shutdown;
-    private final Set<CallName> warnedOfTransaction = ConcurrentHashMap.newKeySet();
+    private final Surroundings surroundings;
+    private final Transactions transactions;
+    private final CallRegistry registry;
+    private final Set<CallName> warned = ConcurrentHashMap.newKeySet();
 
-    Placer(ExecutorSettings settings, Shutdown shutdown) {
+    Placer(ExecutorSettings settings, Surroundings surroundings, Transactions transactions, CallRegistry registry) {
         this.settings = settings;
-        this.shutdown = shutdown;
+        this.surroundings = surroundings;
+        this.transactions = transactions;
+        this.registry = registry;
     }
 
-    Placement placeBlocking(Job job, Lineage lineage, boolean inTransaction) {
-        if (inTransaction) {
-            if (job.settings().transaction() == TransactionPolicy.DETACH) {
-                return Placement.EXECUTOR;
-            }
-            warnOfLostConcurrency(job);
-            return Placement.CALLER;
+    Origin originOf(Job job) {
+        return new Origin(capture(job), Nesting.current(), Thread.currentThread(), transactions.current(), null);
+    }
+
+    private CallContext capture(Job job) {
+        int slices = job.input() instanceof LazyInput ? 1 : job.maxSlices();
+        int threads = Math.min(Math.min(ownLimit(job), settings.maxThreads()), slices);
+        return surroundings.capture(Math.max(1, threads), !job.isAsync());
+    }
+
+    /** Places a call whose caller waits for a value. */
+    Placement placeBlocking(Job job, Nesting nesting) {
+        CallerBound transaction = transactions.current();
+        TransactionPolicy policy = job.settings().transaction();
+        boolean mayStay =
+                policy == TransactionPolicy.JOIN || (policy == TransactionPolicy.DETACH && transaction == null);
+        if (mayStay && (transaction != null || staysOnCaller(job, nesting))) {
+            return onCaller(job, transaction, transaction, CallContext.NONE);
         }
-        boolean plainSeries =
-                job.settings().mode() == Mode.SERIES && !job.settings().hasTimeout();
-        return plainSeries || isSequential(lineage) ? Placement.CALLER : Placement.EXECUTOR;
-    }
-
-    /** Even a sequential call stays off a thread that has a transaction, which it must not join. */
-    Placement placeAsync(Job job, Lineage lineage, BooleanSupplier inTransaction) {
-        if (!isSequential(lineage) || inTransaction.getAsBoolean()) {
-            return Placement.EXECUTOR;
+        CallContext context = capture(job);
+        CallerBound state = context.callerBound();
+        CompletableFuture<FanOutException> touched = new CompletableFuture<>();
+        CallContext fence = state == null ? transactions.fence(job, touched::complete) : null;
+        if (fence != null) {
+            return new Placement(Threads.EXECUTOR, limit(job, nesting), nested(context, fence), false, touched, null);
         }
-        return job.completion() == Job.Completion.STAGE ? Placement.CALLER : Placement.SIGNALLER;
+        Origin origin = new Origin(context, nesting, Thread.currentThread(), transaction, null);
+        return placeUnfenced(job, origin, transaction, true);
     }
 
-    int limitOf(Job job, Lineage lineage, Placement placement) {
-        return placement.onExecutor() && !isSequential(lineage) ? ownLimitOf(job) : 1;
+    /** Places a call whose results this thread is about to read as a stream. */
+    Placement placeStream(Job job, Origin origin) {
+        CallerBound transaction = origin.transaction() != null ? origin.transaction() : transactions.current();
+        return placeUnfenced(job, origin, transaction, Thread.currentThread() == origin.thread());
     }
 
-    /** Returns the most threads that can run the job's slices at once. */
-    int mostThreadsOf(Job job) {
-        return Math.max(1, Math.min(Math.min(ownLimitOf(job), settings.maxThreads()), job.maxSlices()));
+    /** On another thread than the origin's, a decorator's clean-up would take that thread's own context away. */
+    private Placement placeUnfenced(Job job, Origin origin, @Nullable CallerBound transaction, boolean atOrigin) {
+        boolean leavesTransaction = transaction != null && detaches(job);
+        CallerBound state = origin.unportableState();
+        if (state != null && (leavesTransaction || !atOrigin)) {
+            throw refusal(job, state);
+        }
+        if (state != null || (transaction != null && !leavesTransaction)) {
+            return onCaller(job, transaction != null ? transaction : state, transaction, origin.context());
+        }
+        if (leavesTransaction || !atOrigin) {
+            return onExecutor(Threads.EXECUTOR, job, origin);
+        }
+        return staysOnCaller(job, origin.nesting())
+                ? onCaller(job, null, null, origin.context())
+                : onExecutor(Threads.EXECUTOR_OR_CALLER, job, origin);
     }
 
-    private int ownLimitOf(Job job) {
+    /** Places a call whose slices return futures. On the caller's thread they are only started, and still overlap. */
+    Placement placeFuture(Job job, Origin origin) {
+        CallerBound transaction = origin.transaction();
+        CallerBound state = origin.unportableState();
+        if (state != null && transaction != null && detaches(job)) {
+            throw refusal(job, state);
+        }
+        boolean joins = mustWorkAtCall(job, transaction);
+        if (joins || state != null || (transaction == null && isSequential(origin.nesting()))) {
+            return new Placement(Threads.CALLER, limit(job, origin.nesting()), CallContext.NONE, joins, null, null);
+        }
+        return onExecutor(Threads.EXECUTOR, job, origin);
+    }
+
+    /** Places a call whose slices are subscribed to. It never waits, and never joins a thread's transaction. */
+    Placement placeSubscription(Job job, Origin origin) {
+        CallerBound state = origin.unportableState();
+        if (state != null) {
+            throw refusal(job, state);
+        }
+        boolean sequential = isSequential(origin.nesting()) && transactions.current() == null;
+        Threads threads = sequential ? Threads.SIGNALLER : Threads.EXECUTOR;
+        CallerBound reactive = origin.subscribersTransaction();
+        if (reactive == null) {
+            return onExecutor(threads, job, origin);
+        }
+        return new Placement(threads, 1, origin.context(), true, null, noteLostConcurrency(job, reactive, ""));
+    }
+
+    /** Whether a lazy result has to do its work before it is returned, as its caller's transaction may end soon after. */
+    static boolean mustWorkAtCall(Job job, @Nullable CallerBound transaction) {
+        return transaction != null && transaction.kind() != CallerBound.Kind.SESSION && !detaches(job);
+    }
+
+    private static boolean detaches(Job job) {
+        return job.settings().transaction() == TransactionPolicy.DETACH;
+    }
+
+    private Placement onExecutor(Threads threads, Job job, Origin origin) {
+        return new Placement(threads, limit(job, origin.nesting()), origin.context(), false, null, null);
+    }
+
+    private Placement onCaller(
+            Job job, @Nullable CallerBound reason, @Nullable CallerBound transaction, CallContext context) {
+        CallerBound.Kind serial = reason == null ? null : noteMoveToCaller(job, reason);
+        return new Placement(Threads.CALLER, 1, context, transaction != null, null, serial);
+    }
+
+    private boolean staysOnCaller(Job job, Nesting nesting) {
+        return (job.settings().mode() == Mode.SERIES && !job.settings().hasTimeout()) || isSequential(nesting);
+    }
+
+    boolean isSequential(Nesting nesting) {
+        return settings.sequential() || registry.barsFromExecutor(nesting);
+    }
+
+    private int limit(Job job, Nesting nesting) {
+        return isSequential(nesting) ? 1 : ownLimit(job);
+    }
+
+    private int ownLimit(Job job) {
         return switch (job.settings().mode()) {
             case SERIES -> 1;
             case PARALLEL -> settings.maxThreads();
-            case LIMITED ->
-                job.isAsync() ? job.settings().limit() : Math.min(job.settings().limit(), settings.maxThreads());
+            case LIMITED -> Math.min(job.settings().limit(), job.isAsync() ? Integer.MAX_VALUE : settings.maxThreads());
         };
     }
 
-    private boolean isSequential(Lineage lineage) {
-        return settings.sequential() || shutdown.barsFromExecutor(lineage);
+    /** Warns once for each method, and returns the kind of the reason if the call had any concurrency to lose. */
+    CallerBound.@Nullable Kind noteMoveToCaller(Job job, CallerBound reason) {
+        return noteLostConcurrency(job, reason, " on the caller's thread");
     }
 
-    private void warnOfLostConcurrency(Job job) {
-        if (mostThreadsOf(job) > 1 && !settings.sequential() && warnedOfTransaction.add(job.name())) {
-            logger.warn(
-                    "{} was called inside a transaction or an open session, so its slices run one by one on the caller's"
-                            + " thread. To run them side by side and outside it, set transaction = DETACH.",
-                    job.name());
+    private CallerBound.@Nullable Kind noteLostConcurrency(Job job, CallerBound reason, String where) {
+        if (ownLimit(job) == 1 || settings.sequential()) {
+            return null;
         }
+        if (job.maxSlices() > 1 && warned.add(job.name())) {
+            logger.warn("{} {}, so its slices run one by one{}. {}", job.name(), reason.reason(), where, reason.fix());
+        }
+        return reason.kind();
+    }
+
+    static FanOutException refusal(Job job, CallerBound state) {
+        return new FanOutException(job.name() + " " + state.reason()
+                + ", and this call cannot fall back on its caller's thread. " + state.fix());
+    }
+
+    private static CallContext nested(CallContext outer, CallContext inner) {
+        return new CallContext() {
+            @Override
+            public void run(Runnable slices) {
+                outer.run(() -> inner.run(slices));
+            }
+
+            @Override
+            public void finish() {
+                try {
+                    inner.finish();
+                } finally {
+                    outer.finish();
+                }
+            }
+        };
     }
 }

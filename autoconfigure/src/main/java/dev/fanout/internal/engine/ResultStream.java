@@ -1,8 +1,10 @@
 package dev.fanout.internal.engine;
 
+import dev.fanout.internal.call.Call;
 import dev.fanout.internal.job.Unchecked;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.util.Objects;
 import java.util.Spliterator;
 import java.util.Spliterators;
@@ -16,25 +18,25 @@ import org.jspecify.annotations.Nullable;
 /** The lazy stream of a blocking call. The call starts at the first pull, and runs only as the stream is read. */
 final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Object> {
 
-    /** Cancels the call of a stream that was dropped unclosed, as after {@code findFirst()}. */
+    /** Ends the call of a stream that was dropped unclosed, as after {@code findFirst()}. */
     private static final Cleaner CLEANER = Cleaner.create();
 
-    private record Started(Call call, Caller caller, Delivery delivery, Cleaner.Cleanable cancel) {}
+    private record Started(CallDriver driver, BlockingCall reader, StreamingCall results, Cleaner.Cleanable cancel) {}
 
-    private final Engine engine;
-    private final Supplier<Call> newCall;
+    private final Supplier<CallDriver> newCall;
+    private final CallRegistry registry;
     private volatile @Nullable Started started;
     private volatile boolean closed;
     private boolean ended;
 
-    private ResultStream(Engine engine, Supplier<Call> newCall) {
+    private ResultStream(Supplier<CallDriver> newCall, CallRegistry registry) {
         super(Long.MAX_VALUE, ORDERED);
-        this.engine = engine;
         this.newCall = newCall;
+        this.registry = registry;
     }
 
-    static Stream<@Nullable Object> of(Engine engine, Supplier<Call> newCall) {
-        ResultStream results = new ResultStream(engine, newCall);
+    static Stream<@Nullable Object> of(Supplier<CallDriver> newCall, CallRegistry registry) {
+        ResultStream results = new ResultStream(newCall, registry);
         return StreamSupport.stream(results, false).onClose(results::close);
     }
 
@@ -48,7 +50,7 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
             if (!awaitElement(running)) {
                 return false;
             }
-            action.accept(running.delivery().take());
+            action.accept(running.results().take());
             return true;
         } finally {
             Reference.reachabilityFence(this);
@@ -67,59 +69,56 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
 
     private Started start() {
         checkOpen();
-        Call call = newCall.get();
-        Caller caller = engine.callerOf(call);
-        Delivery delivery = new Delivery(call);
-        engine.launch(call, caller, () -> {
-            delivery.changed();
-            caller.signal();
-        });
-        Started running = new Started(call, caller, delivery, CLEANER.register(this, delivery::cancel));
+        CallDriver driver = newCall.get();
+        StreamingCall results = new StreamingCall(driver.call());
+        driver.start(results::changed);
+        Cleaner.Cleanable cancel = CLEANER.register(this, cancellation(driver.call(), results, registry));
+        Started running = new Started(driver, new BlockingCall(driver), results, cancel);
         started = running;
         return running;
     }
 
-    /** Returns false at the end of the results, and throws if they end early. */
-    private boolean awaitElement(Started running) {
-        Caller caller = running.caller();
-        while (true) {
-            checkOpen();
-            if (caller.noticeInterrupt()) {
-                endInterrupted(running);
-                return false;
+    /** It holds the call weakly, as the user's lambda may refer to whatever holds the stream. */
+    private static Runnable cancellation(Call call, StreamingCall results, CallRegistry registry) {
+        Reference<StreamingCall> weak = new WeakReference<>(results);
+        Runnable conclusion = call.conclusionIfDropped();
+        long id = call.status().id();
+        return () -> {
+            StreamingCall alive = weak.get();
+            if (alive != null) {
+                alive.cancel();
+            } else {
+                registry.remove(id);
+                conclusion.run();
             }
-            Delivery.Status status = running.delivery().poll();
-            if (status == Delivery.Status.END) {
-                end(running);
-            }
-            if (status != Delivery.Status.NOT_YET) {
-                return status == Delivery.Status.READY;
-            }
-            if (!Thread.currentThread().isInterrupted()) {
-                caller.await();
-            }
-        }
+        };
     }
 
-    private void endInterrupted(Started running) {
-        // A call that is already over takes no notice of the interrupt, but its reader is about to miss results.
-        running.call().verdict.halt(Halt.INTERRUPTED);
-        while (!running.call().isOver()) {
-            running.caller().await();
-            running.caller().noticeInterrupt();
-        }
-        try {
-            end(running);
-        } finally {
-            Thread.currentThread().interrupt();
+    /** Returns false at the end of the results, and throws if they end early. */
+    private boolean awaitElement(Started running) {
+        while (true) {
+            checkOpen();
+            // Once it is interrupted, the reader takes no more results and waits for the running slices.
+            boolean interrupted = running.reader().noticeInterrupt();
+            StreamingCall.Status status = interrupted ? null : running.results().poll();
+            if (status == StreamingCall.Status.READY) {
+                return true;
+            }
+            if (interrupted ? running.driver().call().hasEnded() : status == StreamingCall.Status.END) {
+                end(running);
+                return false;
+            }
+            if (!Thread.currentThread().isInterrupted()) {
+                running.driver().await();
+            }
         }
     }
 
     private void end(Started running) {
         ended = true;
         try {
-            if (running.delivery().claimConclusion()) {
-                running.caller().conclude(false);
+            if (running.results().claimConclusion()) {
+                running.reader().conclude(false);
             } else {
                 checkOpen();
             }
@@ -134,6 +133,10 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
     private void checkOpen() {
         if (closed) {
             close();
+            Started running = started;
+            if (running != null) {
+                running.reader().restoreInterrupt();
+            }
             throw new CancellationException("The stream of results was closed before its end");
         }
     }
@@ -143,11 +146,11 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
         Started running = started;
         if (running != null) {
             running.cancel().clean();
-            running.caller().signal();
+            running.driver().signal();
         }
     }
 
-    /** The input may be bound to the consumer's thread, so a parallel stream must not pull it from others. */
+    /** The input may be bound to the reader's thread, so a parallel stream must not pull it from others. */
     @Override
     public @Nullable Spliterator<@Nullable Object> trySplit() {
         return null;

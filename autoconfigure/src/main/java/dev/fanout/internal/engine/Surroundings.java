@@ -2,6 +2,7 @@ package dev.fanout.internal.engine;
 
 import dev.fanout.FanOutListener;
 import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.CallName;
 import java.util.List;
 
 /** What the engine asks of the application around it, other than about transactions. */
@@ -15,6 +16,6 @@ public interface Surroundings {
      */
     CallContext capture(int threads, boolean blocking);
 
-    /** Returns who is to hear of a call that is about to start. Each may be a {@link LaneScope} or a {@link SliceCounter}. */
-    List<? extends FanOutListener> listenersFor(RunningCall call);
+    /** Returns who is to hear of a call that is about to start. */
+    List<? extends FanOutListener> listenersFor(CallName call);
 }

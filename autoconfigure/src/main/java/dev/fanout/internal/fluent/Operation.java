@@ -28,13 +28,18 @@ enum Operation {
         this.callName = new CallName(FanOut.class.getName(), method, "FanOut." + method);
     }
 
-    Job job(CallSettings settings, Input input, Job.Body body, Joiner joiner) {
+    CallName callName() {
+        return callName;
+    }
+
+    /** {@code task} is the user's lambda, whose class tells one use of the operation from another. */
+    Job job(CallSettings settings, Input input, Object task, Job.Body body, Joiner joiner) {
         Job.Completion completion = this == MAP_ASYNC ? Job.Completion.STAGE : Job.Completion.RETURN;
         Job.Goal goal = switch (this) {
             case SETTLE -> Job.Goal.REPORT;
             case FIRST -> Job.Goal.FIRST_SUCCESS;
             default -> Job.Goal.RESULTS;
         };
-        return new Job(callName, settings, input, () -> body, completion, joiner, goal);
+        return new Job(callName, settings, input, () -> body, completion, joiner, goal, task.getClass());
     }
 }

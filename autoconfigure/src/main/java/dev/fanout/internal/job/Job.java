@@ -7,7 +7,11 @@ import dev.fanout.internal.slice.Slices;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that the engine needs for one call. */
+/**
+ * Everything that the engine needs for one call.
+ *
+ * @param code equal for calls that run the same code: those of one method, or of one lambda given to a plan
+ */
 public record Job(
         CallName name,
         CallSettings settings,
@@ -15,9 +19,22 @@ public record Job(
         Supplier<Body> bodies,
         Completion completion,
         Joiner joiner,
-        Goal goal) {
+        Goal goal,
+        Object code) {
 
-    /** The user's code. Each slot gets one from {@link #bodies}, and runs one slice at a time through it. */
+    /** Creates the job of a method. */
+    public Job(
+            CallName name,
+            CallSettings settings,
+            Input input,
+            Supplier<Body> bodies,
+            Completion completion,
+            Joiner joiner,
+            Goal goal) {
+        this(name, settings, input, bodies, completion, joiner, goal, name);
+    }
+
+    /** The user's code. Each thread gets one from {@link #bodies}, and runs one slice at a time through it. */
     @FunctionalInterface
     public interface Body {
         @Nullable

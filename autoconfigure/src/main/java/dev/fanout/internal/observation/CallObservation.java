@@ -2,9 +2,9 @@ package dev.fanout.internal.observation;
 
 import dev.fanout.FanOutCall;
 import dev.fanout.FanOutException;
-import dev.fanout.FanOutListener;
 import dev.fanout.FanOutTimeoutException;
-import dev.fanout.internal.engine.LaneScope;
+import dev.fanout.internal.call.CallStatus;
+import dev.fanout.internal.call.EngineListener;
 import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -12,7 +12,7 @@ import java.util.concurrent.CancellationException;
 import org.jspecify.annotations.Nullable;
 
 /** The {@code fanout.call} observation of one call, current on every thread that runs its slices. */
-public final class CallObservation implements FanOutListener, LaneScope {
+public final class CallObservation implements EngineListener {
 
     private final ObservationRegistry registry;
 
@@ -34,11 +34,12 @@ public final class CallObservation implements FanOutListener, LaneScope {
         return new Observation.Context()
                 .addLowCardinalityKeyValue(KeyValue.of("class", call.className()))
                 .addLowCardinalityKeyValue(KeyValue.of("method", call.methodName()))
-                .addLowCardinalityKeyValue(KeyValue.of("mode", call.mode()));
+                .addLowCardinalityKeyValue(KeyValue.of("mode", call.mode()))
+                .addLowCardinalityKeyValue(serialOf(call));
     }
 
     @Override
-    public AutoCloseable open() {
+    public AutoCloseable openScope() {
         return observation == null ? Observation.Scope.NOOP : observation.openScope();
     }
 
@@ -48,13 +49,18 @@ public final class CallObservation implements FanOutListener, LaneScope {
             return;
         }
         try {
-            observation.lowCardinalityKeyValue("outcome", outcomeOf(failure));
+            observation.lowCardinalityKeyValue("outcome", outcomeOf(failure)).lowCardinalityKeyValue(serialOf(call));
             if (failure != null && !(failure instanceof CancellationException)) {
                 recordError(observation, failure);
             }
         } finally {
             observation.stop();
         }
+    }
+
+    /** It is read again at the end, as a call may move to its caller's thread after it has started. */
+    private static KeyValue serialOf(FanOutCall call) {
+        return KeyValue.of("serial", ((CallStatus) call).serial());
     }
 
     private static String outcomeOf(@Nullable Throwable failure) {

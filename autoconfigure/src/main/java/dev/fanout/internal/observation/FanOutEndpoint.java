@@ -7,8 +7,9 @@ import dev.fanout.SharedLimits;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.aop.MethodPlan;
 import dev.fanout.internal.aop.MethodPlans;
+import dev.fanout.internal.call.Call;
+import dev.fanout.internal.call.CallStatus;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.RunningCall;
 import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.limit.PermitStore;
@@ -79,7 +80,11 @@ public final class FanOutEndpoint {
             TransactionPolicy transaction,
             @Nullable String sharedLimit,
             @Nullable String key,
-            @Nullable Integer perKey) {
+            @Nullable Integer perKey,
+            @Nullable String weight,
+            @Nullable Long batchWeight,
+            int overloadRetries,
+            int hedges) {
 
         static MethodView of(MethodPlan plan) {
             CallSettings settings = plan.settings();
@@ -96,21 +101,26 @@ public final class FanOutEndpoint {
                     settings.transaction(),
                     sharedLimitOf(settings),
                     settings.keys() == null ? null : settings.keys().expression(),
-                    settings.keys() == null ? null : settings.keys().perKey());
+                    settings.keys() == null ? null : settings.keys().perKey(),
+                    plan.weight(),
+                    plan.batchWeight() == 0 ? null : plan.batchWeight(),
+                    settings.overloadRetries(),
+                    settings.hedges());
         }
     }
 
     /** Counts every running call, and lists only the oldest. */
-    public record CallsView(int count, Map<RunningCall.Wait, Integer> waitingFor, List<CallView> oldest) {
+    public record CallsView(int count, Map<Call.Wait, Integer> waitingFor, List<CallView> oldest) {
 
-        static CallsView of(List<RunningCall> calls) {
-            Map<RunningCall.Wait, Integer> waits = new EnumMap<>(RunningCall.Wait.class);
+        static CallsView of(List<Call> calls) {
+            Map<Call.Wait, Integer> waits = new EnumMap<>(Call.Wait.class);
             calls.forEach(call -> waits.merge(call.waitingFor(), 1, Integer::sum));
             return new CallsView(
                     calls.size(),
                     waits,
                     calls.stream()
-                            .sorted(Comparator.comparingLong(RunningCall::id))
+                            .sorted(Comparator.comparingLong(
+                                    call -> call.status().id()))
                             .limit(MAX_LISTED_CALLS)
                             .map(CallView::of)
                             .toList());
@@ -122,28 +132,35 @@ public final class FanOutEndpoint {
             String method,
             String mode,
             int limit,
+            String serial,
             int running,
             long done,
             long failed,
+            long retries,
+            long hedges,
             @Nullable Long total,
             Duration elapsed,
-            RunningCall.Wait waitingFor,
+            Call.Wait waitingFor,
             @Nullable String sharedLimit) {
 
-        static CallView of(RunningCall call) {
-            Progress progress = call.progress();
+        static CallView of(Call call) {
+            CallStatus status = call.status();
+            Progress progress = status.progress();
             return new CallView(
-                    call.id(),
-                    call.name().signature(),
-                    call.mode(),
-                    call.limit(),
+                    status.id(),
+                    status.name().signature(),
+                    status.mode(),
+                    status.limit(),
+                    status.serial(),
                     call.running(),
                     progress.done(),
                     progress.failed(),
+                    status.retries(),
+                    status.hedges(),
                     progress.total().isPresent() ? progress.total().getAsLong() : null,
                     progress.elapsed().truncatedTo(ChronoUnit.MILLIS),
                     call.waitingFor(),
-                    sharedLimitOf(call.settings()));
+                    sharedLimitOf(call.job().settings()));
         }
     }
 

@@ -23,6 +23,10 @@ public final class LoadGauges {
                     .description("Permits of a shared limit that this instance holds")
                     .tag("name", name)
                     .register(registry);
+            Gauge.builder("fanout.limit.concurrency", limits.get(name), SharedLimit::concurrency)
+                    .description("The present concurrency of a shared limit on this instance")
+                    .tag("name", name)
+                    .register(registry);
             Gauge.builder("fanout.limit.waiting", limits.get(name), SharedLimit::waiting)
                     .description("Calls of this instance that wait for a permit of a shared limit")
                     .tag("name", name)

@@ -1,7 +1,8 @@
 package dev.fanout.internal.reactor;
 
-import dev.fanout.internal.engine.Delivery;
+import dev.fanout.internal.engine.StreamingCall;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -11,23 +12,26 @@ import reactor.core.publisher.FluxSink;
 final class Emitter {
 
     private final FluxSink<Object> sink;
+    private final Executor callbacks;
 
-    /** Starts at one, which holds every drain back until the delivery is in place. */
+    /** Starts at one, which holds every drain back until the call is in place. */
     private final AtomicInteger drains = new AtomicInteger(1);
 
-    private volatile @Nullable Delivery delivery;
+    private volatile @Nullable StreamingCall call;
 
     // Touched only while draining.
     private boolean requested;
     private boolean done;
 
-    Emitter(FluxSink<Object> sink) {
+    /** {@code callbacks} keeps the subscriber off the engine's own threads. */
+    Emitter(FluxSink<Object> sink, Executor callbacks) {
+        this.callbacks = callbacks;
         this.sink = sink;
     }
 
-    void start(Function<Runnable, Delivery> deliver) {
-        Delivery started = deliver.apply(this::signal);
-        delivery = started;
+    void start(Function<Runnable, StreamingCall> deliver) {
+        StreamingCall started = deliver.apply(this::signal);
+        call = started;
         sink.onCancel(started::cancel);
         sink.onRequest(count -> signal());
         drain();
@@ -35,24 +39,24 @@ final class Emitter {
 
     private void signal() {
         if (drains.getAndIncrement() == 0) {
-            drain();
+            callbacks.execute(this::drain);
         }
     }
 
     private void drain() {
         for (int seen = drains.get(); seen != 0; seen = drains.addAndGet(-seen)) {
-            emit(Objects.requireNonNull(delivery));
+            emit(Objects.requireNonNull(call));
         }
     }
 
     /** Polls even once the demand is spent, since the end and a failure need none. */
-    private void emit(Delivery results) {
+    private void emit(StreamingCall results) {
         requested |= sink.requestedFromDownstream() > 0;
         while (requested && !done && !sink.isCancelled()) {
-            Delivery.Status status = results.poll();
-            if (status == Delivery.Status.END) {
+            StreamingCall.Status status = results.poll();
+            if (status == StreamingCall.Status.END) {
                 finish(results);
-            } else if (status == Delivery.Status.READY && sink.requestedFromDownstream() > 0) {
+            } else if (status == StreamingCall.Status.READY && sink.requestedFromDownstream() > 0) {
                 sink.next(Objects.requireNonNull(results.take()));
             } else {
                 return;
@@ -60,7 +64,7 @@ final class Emitter {
         }
     }
 
-    private void finish(Delivery results) {
+    private void finish(StreamingCall results) {
         done = true;
         try {
             results.conclude();

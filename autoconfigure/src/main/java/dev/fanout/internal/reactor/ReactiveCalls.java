@@ -1,10 +1,12 @@
 package dev.fanout.internal.reactor;
 
+import dev.fanout.internal.call.Nesting;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.engine.Lineage;
 import dev.fanout.internal.engine.Origin;
-import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.job.Job;
+import dev.fanout.internal.job.PartialFailure;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -27,8 +29,9 @@ public final class ReactiveCalls {
         Origin origin = engine.originOf(job.get());
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
+            Job started = job.get();
             CompletableFuture<?> call = ObservationRelay.underSubscriber(
-                    context, () -> engine.start(subscribing(job.get(), context), within(origin, context)));
+                    context, () -> engine.start(subscribing(started, context), within(origin, started, context)));
             AtomicBoolean disposed = new AtomicBoolean();
             sink.onCancel(() -> {
                 disposed.set(true);
@@ -49,47 +52,56 @@ public final class ReactiveCalls {
         Origin origin = engine.originOf(job);
         return Flux.create(sink -> {
             ContextView context = sink.contextView();
-            new Emitter(sink)
+            new Emitter(sink, engine::callBack)
                     .start(onChange -> ObservationRelay.underSubscriber(
                             context,
-                            () -> engine.deliver(subscribing(job, context), within(origin, context), onChange)));
+                            () -> engine.deliver(subscribing(job, context), within(origin, job, context), onChange)));
         });
     }
 
-    /** A nested publisher may be made and subscribed to on any thread, so its lineage travels in the context. */
-    private static Origin within(Origin origin, ContextView context) {
-        Lineage inherited = context.getOrDefault(Lineage.class, null);
-        return inherited != null && inherited.level() >= origin.lineage().level() ? origin.within(inherited) : origin;
+    /** A nested publisher may be made and subscribed to on any thread, so its nesting travels in the context. */
+    private static Origin within(Origin origin, Job job, ContextView context) {
+        Nesting inherited = context.getOrDefault(Nesting.class, null);
+        boolean isDeeper =
+                inherited != null && inherited.depth() >= origin.nesting().depth();
+        return origin.subscribedIn(
+                isDeeper ? Objects.requireNonNull(inherited) : origin.nesting(),
+                SubscriberTransaction.joinedBy(job, context));
     }
 
     private static Job subscribing(Job job, ContextView context) {
         ContextView shown = SubscriberTransaction.contextFor(job, context);
         Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), shown);
-        CallSettings settings = SubscriberTransaction.settingsFor(job, context);
         return new Job(
-                job.name(), settings, job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
+                job.name(), job.settings(), job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
     private static Job.Body subscribing(Job.Body method, ContextView context) {
         return argument -> {
-            Lineage lineage = Lineage.current();
+            Nesting nesting = Nesting.current();
             ContextView observed = ObservationRelay.withCurrent(context);
             return resultOf(method, argument)
-                    .contextWrite(own -> own.putAll(observed).put(Lineage.class, lineage))
+                    .contextWrite(own -> own.putAll(observed).put(Nesting.class, nesting))
                     .toFuture();
         };
     }
 
-    /** Every slice ends as a subscription does, so that the subscriber never runs on a thread that holds a slot. */
     private static Mono<?> resultOf(Job.Body method, @Nullable Object argument) {
         try {
             Object publisher = method.run(argument);
             return publisher instanceof Flux<?> flux
-                    ? flux.collectList()
+                    ? collect(flux)
                     : Objects.requireNonNullElse((Mono<?>) publisher, Mono.empty());
         } catch (Throwable thrown) {
             return Mono.error(thrown);
         }
+    }
+
+    /** Keeps the elements that come before a failure, as the subscriber of a plain call would have had them. */
+    private static Mono<?> collect(Flux<?> flux) {
+        List<@Nullable Object> elements = new ArrayList<>();
+        return flux.collect(() -> elements, List::add)
+                .onErrorMap(failure -> !elements.isEmpty(), failure -> new PartialFailure(elements, failure));
     }
 }

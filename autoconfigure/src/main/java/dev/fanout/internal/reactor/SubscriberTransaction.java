@@ -1,16 +1,9 @@
 package dev.fanout.internal.reactor;
 
-import dev.fanout.FanOut;
 import dev.fanout.TransactionPolicy;
-import dev.fanout.internal.job.CallName;
-import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.Job;
-import dev.fanout.internal.job.Mode;
-import dev.fanout.internal.slice.Slices;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
@@ -20,34 +13,20 @@ import reactor.util.context.ContextView;
  */
 final class SubscriberTransaction {
 
-    private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
-
     /** Spring's two keys are classes whose names start so. Their library is optional, and one is not public. */
     private static final String KEYS = "org.springframework.transaction.reactive.TransactionContext";
 
-    /** A key that all slices share runs them one by one, in input order. */
-    private static final CallSettings.Keys ONE_BY_ONE = new CallSettings.Keys("null", item -> null, 1);
-
-    private static final Set<CallName> warned = ConcurrentHashMap.newKeySet();
+    private static final CallerBound JOINED = new CallerBound(
+            CallerBound.Kind.TRANSACTION,
+            "was subscribed to inside a reactive transaction",
+            "To run them side by side and outside it, set transaction = DETACH.");
 
     private SubscriberTransaction() {}
 
-    /** Returns the job's settings for a subscriber with this context. */
-    static CallSettings settingsFor(Job job, ContextView context) {
-        CallSettings settings = job.settings();
-        boolean overlaps = settings.mode() == Mode.PARALLEL || settings.limit() > 1;
-        if (!overlaps
-                || settings.transaction() == TransactionPolicy.DETACH
-                || without(context).size() == context.size()) {
-            return settings;
-        }
-        if (job.input() instanceof Slices slices && slices.count() > 1 && warned.add(job.name())) {
-            logger.warn(
-                    "{} was subscribed to inside a reactive transaction, so its slices run one by one. To run them"
-                            + " side by side and outside it, set transaction = DETACH.",
-                    job.name());
-        }
-        return settings.with(draft -> draft.keys = ONE_BY_ONE);
+    /** Returns the transaction that the job's slices take turns in, if there is one. */
+    static @Nullable CallerBound joinedBy(Job job, ContextView context) {
+        boolean detaches = job.settings().transaction() == TransactionPolicy.DETACH;
+        return detaches || without(context).size() == context.size() ? null : JOINED;
     }
 
     /** Returns as much of the subscriber's context as the job's slices are to see. */

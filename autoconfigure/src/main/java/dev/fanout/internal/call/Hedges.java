@@ -1,0 +1,152 @@
+package dev.fanout.internal.call;
+
+import dev.fanout.internal.executor.EngineThreads;
+import dev.fanout.internal.outcome.SliceRange;
+import java.time.Duration;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A call's slices that may run several times at once. When the latest attempt of one has become slow, the slice is due
+ * for a hedge, which any slot with nothing else to do may start. One lock guards all of a call's {@link Race races}.
+ */
+final class Hedges {
+
+    private final int mostPerSlice;
+    private final HedgeHistory history;
+    private final EngineThreads threads;
+    private final Runnable onDue;
+
+    private final Set<Race> due = new LinkedHashSet<>();
+    private long firstUnwanted = Long.MAX_VALUE;
+
+    Hedges(int mostPerSlice, HedgeHistory history, EngineThreads threads, Runnable onDue) {
+        this.mostPerSlice = mostPerSlice;
+        this.history = history;
+        this.threads = threads;
+        this.onDue = onDue;
+    }
+
+    synchronized int due() {
+        return due.size();
+    }
+
+    /** Returns a slice to hedge now, if one is due and the method can afford it. */
+    synchronized @Nullable Race poll() {
+        while (!due.isEmpty()) {
+            Race race = due.iterator().next();
+            due.remove(race);
+            if (history.trySpend()) {
+                return race;
+            }
+        }
+        return null;
+    }
+
+    /** Makes the slices that are due wait once more, as no permit is to spare. */
+    synchronized void postpone() {
+        due.forEach(Race::watch);
+        due.clear();
+    }
+
+    synchronized void closeFrom(long slice) {
+        firstUnwanted = Math.min(firstUnwanted, slice);
+        due.removeIf(race -> race.slice >= slice);
+    }
+
+    /** One attempt in a race. */
+    interface Runner {
+        /** Says that another attempt has decided the slice. */
+        void lose();
+    }
+
+    /** The attempts of one slice that run at the same time. */
+    final class Race {
+
+        final SliceRange range;
+        final long slice;
+        final int refusals;
+
+        private final Map<Runner, Long> startTimes = new IdentityHashMap<>(2);
+        private @Nullable Runner first;
+        private int hedges;
+        private boolean decided;
+        private @Nullable Future<?> alarm;
+
+        Race(SliceRange range, long slice, int refusals) {
+            this.range = range;
+            this.slice = slice;
+            this.refusals = refusals;
+        }
+
+        /** Returns false if the slice has been decided meanwhile. */
+        boolean enter(Runner attempt) {
+            synchronized (Hedges.this) {
+                if (decided) {
+                    return false;
+                }
+                hedges += first == null ? 0 : 1;
+                first = first == null ? attempt : first;
+                startTimes.put(attempt, threads.now());
+                watch();
+                return true;
+            }
+        }
+
+        private void watch() {
+            Duration delay = history.delay();
+            if (delay != null && hedges < mostPerSlice) {
+                alarm = threads.schedule(this::becomeDue, delay);
+            }
+        }
+
+        private void becomeDue() {
+            synchronized (Hedges.this) {
+                if (!decided && slice < firstUnwanted) {
+                    due.add(this);
+                }
+            }
+            onDue.run();
+        }
+
+        /**
+         * Returns whether this attempt's end decides the slice. That of an ordinary failure does so only if no other
+         * attempt is still running.
+         */
+        boolean finish(Runner attempt, boolean succeeded, boolean ordinaryFailure) {
+            synchronized (Hedges.this) {
+                long startTime = Objects.requireNonNull(startTimes.remove(attempt));
+                if (decided || (ordinaryFailure && !startTimes.isEmpty())) {
+                    return false;
+                }
+                decided = true;
+                due.remove(this);
+                if (alarm != null) {
+                    alarm.cancel(false);
+                }
+                if (succeeded) {
+                    history.sliceSucceeded(threads.now() - startTime);
+                }
+                if (hedges > 0) {
+                    history.hedgedSliceEnded(succeeded && !attempt.equals(first));
+                }
+                return true;
+            }
+        }
+
+        /** Follows the recording of the slice's outcome, as the call may end once these are no longer awaited. */
+        void stopLosers() {
+            List<Runner> losers;
+            synchronized (Hedges.this) {
+                losers = List.copyOf(startTimes.keySet());
+            }
+            losers.forEach(Runner::lose);
+        }
+    }
+}

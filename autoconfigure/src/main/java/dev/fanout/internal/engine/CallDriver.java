@@ -1,0 +1,320 @@
+package dev.fanout.internal.engine;
+
+import dev.fanout.internal.call.Call;
+import dev.fanout.internal.call.Nesting;
+import dev.fanout.internal.call.Placement;
+import dev.fanout.internal.call.Placement.Threads;
+import dev.fanout.internal.call.SliceRunner;
+import dev.fanout.internal.executor.FairExecutor;
+import dev.fanout.internal.executor.Spin;
+import dev.fanout.internal.executor.WorkSource;
+import dev.fanout.internal.job.CallerBound;
+import dev.fanout.internal.job.Job;
+import dev.fanout.internal.outcome.StopReason;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds threads for one call, as its {@link Placement} says, and wakes whoever waits for it.
+ *
+ * <p>A call on the executor that is left without a thread while the executor is full is <em>starved</em>. Its waiting
+ * caller then runs slices, or an extra thread does where the caller's will not do, until a worker joins. So no call
+ * waits for a thread that another call holds.
+ */
+final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant {
+
+    /** Of nested calls that are all starved, one in this many moves to a new thread, before the stack overflows. */
+    private static final int CALLS_PER_STACK = 16;
+
+    private final Services services;
+    private final Call call;
+    private final FairExecutor.Ticket ticket;
+    private final boolean streaming;
+    private final AtomicBoolean extraIsStarting = new AtomicBoolean();
+    private final AtomicInteger signals = new AtomicInteger();
+
+    /** Set by {@link #start}, before anything runs. */
+    private Runnable onChange = () -> {};
+
+    private volatile Threads threads;
+    private volatile @Nullable ExtraThreads extraThreads;
+    private volatile boolean starved;
+    private volatile boolean signalled;
+    private volatile @Nullable Thread parked;
+
+    CallDriver(Services services, Job job, Placement placement, Nesting nesting, Thread caller, boolean streaming) {
+        this.services = services;
+        this.streaming = streaming;
+        this.threads = placement.threads();
+        this.ticket = services.executor.new Ticket(this);
+        Call.Setup setup = new Call.Setup(
+                services.registry.nextId(),
+                placement,
+                nesting,
+                caller,
+                streaming,
+                services.surroundings.listenersFor(job.name()),
+                services.hedgeHistoryOf(job));
+        this.call = new Call(job, setup, this, services.threads);
+    }
+
+    Call call() {
+        return call;
+    }
+
+    /** {@code onChange} is told of the call's end, and of each slice's if the input or the results are lazy. */
+    void start(Runnable onChange) {
+        this.onChange = onChange;
+        // Nothing but its reader may keep a stream's call alive.
+        services.registry.add(call, streaming && !call.job().isAsync());
+        call.start();
+    }
+
+    // As the call's owner
+
+    @Override
+    public void demandChanged() {
+        switch (threads) {
+            case CALLER -> signal();
+            case SIGNALLER -> runOnSignaller();
+            case EXECUTOR, EXECUTOR_OR_CALLER -> ticket.offer();
+        }
+    }
+
+    @Override
+    public void progressed() {
+        signal();
+        onChange.run();
+    }
+
+    @Override
+    public void ended() {
+        try {
+            services.registry.remove(call.status().id());
+            ExtraThreads used = extraThreads;
+            if (used != null) {
+                used.ended(this);
+            }
+        } finally {
+            progressed();
+        }
+    }
+
+    // On the executor
+
+    @Override
+    public int demand() {
+        return threads == Threads.CALLER ? 0 : call.demand();
+    }
+
+    @Override
+    public int running() {
+        return call.running();
+    }
+
+    @Override
+    public int threads() {
+        return call.threadCount();
+    }
+
+    @Override
+    public int depth() {
+        return call.nesting().depth();
+    }
+
+    @Override
+    public @Nullable Stay join() {
+        SliceRunner runner = joinAsWorker(ticket::shouldYield);
+        if (runner == null) {
+            return null;
+        }
+        return new Stay() {
+            @Override
+            public void work() {
+                workAs(runner);
+            }
+
+            @Override
+            public void leave() {
+                leaveAs(runner);
+            }
+        };
+    }
+
+    private @Nullable SliceRunner joinAsWorker(BooleanSupplier shouldLeave) {
+        SliceRunner runner = threads == Threads.CALLER ? null : call.join(false, shouldLeave);
+        if (runner != null) {
+            starved = false;
+            if (call.job().isAsync()) {
+                extraThreads().joinedUnattended(this, runner);
+            }
+        }
+        return runner;
+    }
+
+    private void workAs(SliceRunner runner) {
+        runner.work();
+        CallerBound bound = runner.callerBound();
+        if (bound == null) {
+            return;
+        }
+        if (call.placement().threads() == Threads.EXECUTOR_OR_CALLER) {
+            services.placer.noteMoveToCaller(call.job(), bound);
+            call.status().serialize(bound.kind());
+            threads = Threads.CALLER;
+            ticket.offer();
+        } else {
+            call.stop(StopReason.of(StopReason.Kind.REFUSED, Placer.refusal(call.job(), bound)));
+        }
+    }
+
+    private void leaveAs(SliceRunner runner) {
+        try {
+            ExtraThreads used = extraThreads;
+            if (used != null) {
+                used.left(runner);
+            }
+        } finally {
+            runner.leave();
+        }
+    }
+
+    // On an extra thread
+
+    @Override
+    public void starved() {
+        if (call.job().isAsync()) {
+            startExtraThread();
+        } else {
+            starved = true;
+            signal();
+        }
+    }
+
+    @Override
+    public boolean applyAgain() {
+        ticket.offer();
+        return needsThread();
+    }
+
+    private boolean needsThread() {
+        return threads() == 0 && demand() > 0;
+    }
+
+    private void startExtraThread() {
+        if (!needsThread() || !extraIsStarting.compareAndSet(false, true)) {
+            return;
+        }
+        if (!extraThreads().reserve(this, !call.job().isAsync())) {
+            extraIsStarting.set(false);
+            return;
+        }
+        try {
+            services.executor.startExtra(this::workOnExtraThread);
+        } catch (OutOfMemoryError noThread) {
+            extraThreads().started(null);
+            call.stop(StopReason.noThread(noThread));
+        }
+    }
+
+    private void workOnExtraThread() {
+        SliceRunner runner = joinAsWorker(() -> threads() > 1);
+        extraThreads().started(runner);
+        extraIsStarting.set(false);
+        ticket.offer();
+        if (runner == null) {
+            extraThreads().left(null);
+            return;
+        }
+        try {
+            workAs(runner);
+        } finally {
+            leaveAs(runner);
+        }
+    }
+
+    private ExtraThreads extraThreads() {
+        ExtraThreads known = extraThreads;
+        if (known == null) {
+            known = services.extraThreadsOf(call.job(), depth());
+            extraThreads = known;
+        }
+        return known;
+    }
+
+    // On the application's threads
+
+    /** Runs slices if they are this thread's to run, or else waits for a signal since the last wait. */
+    void await() {
+        if (threads == Threads.CALLER ? workHere() : relieveStarvation()) {
+            return;
+        }
+        if (!signalled && services.executor.isQuiet()) {
+            Spin.until(() -> signalled);
+        }
+        if (!signalled) {
+            parked = Thread.currentThread();
+            if (!signalled) {
+                LockSupport.park(call);
+            }
+            parked = null;
+        }
+        signalled = false;
+    }
+
+    /**
+     * Returns whether this thread has run slices. It may not under a timeout, which could not end its wait, or for a
+     * stream, whose reader may have another context by now.
+     */
+    private boolean relieveStarvation() {
+        if (!starved) {
+            return false;
+        }
+        starved = false;
+        if (threads == Threads.EXECUTOR_OR_CALLER
+                && !streaming
+                && !call.job().settings().hasTimeout()
+                && (depth() + 1) % CALLS_PER_STACK != 0) {
+            return needsThread() && workHere();
+        }
+        startExtraThread();
+        return false;
+    }
+
+    private boolean workHere() {
+        SliceRunner runner = call.join(true, () -> Thread.currentThread().isInterrupted() || threads() > 1);
+        if (runner == null) {
+            return false;
+        }
+        try {
+            if (call.placement().onExecutor()) {
+                ticket.offer();
+            }
+            workAs(runner);
+        } finally {
+            runner.leave();
+        }
+        return true;
+    }
+
+    /** Whichever thread signals first runs the slices, for the later signals too, and so without recursion. */
+    private void runOnSignaller() {
+        if (signals.getAndIncrement() == 0) {
+            services.threads.callBack(() -> {
+                for (int seen = signals.get(); seen != 0; seen = signals.addAndGet(-seen)) {
+                    workHere();
+                }
+            });
+        }
+    }
+
+    void signal() {
+        if (!signalled) {
+            signalled = true;
+            LockSupport.unpark(parked);
+        }
+    }
+}
