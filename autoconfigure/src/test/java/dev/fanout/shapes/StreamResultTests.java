@@ -3,6 +3,7 @@ package dev.fanout.shapes;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.assertj.core.api.Assertions.tuple;
@@ -59,6 +60,17 @@ class StreamResultTests {
     private Stream<Integer> counted(int item) {
         started.incrementAndGet();
         return Stream.of(item);
+    }
+
+    @Test
+    void aSliceThatFailsPartWayDeliversItsEarlierElementsFirst() {
+        List<Integer> read = new ArrayList<>();
+        Stream<Integer> results = streams.eager(
+                List.of(10, 20, 30), n -> Stream.of(n, n + 1, n + 2).map(each -> Boom.at(each, 22)));
+
+        assertThatThrownBy(() -> results.forEach(read::add)).isInstanceOf(Boom.class);
+
+        assertThat(read).containsExactly(10, 11, 12, 20, 21);
     }
 
     private void awaitNoThreadOrPermit() {
