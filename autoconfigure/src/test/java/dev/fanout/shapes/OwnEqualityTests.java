@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,9 +42,11 @@ class OwnEqualityTests {
     }
 
     @Test
-    void everyItemOfAnIdentitySetIsVisited() {
+    void everyItemOfAnIdentitySetOrMapIsVisited() {
         Set<Object> keys = sixEqualKeys().keySet();
 
+        assertThat(service.map(Collections.unmodifiableMap(sixEqualKeys()), Map::size))
+                .containsExactly(3, 3);
         assertThat(service.set(keys, Set::size)).containsExactly(3, 3);
         assertThat(service.set(Collections.unmodifiableSet(keys), Set::size)).containsExactly(3, 3);
         assertThat(service.results(List.of(1, 2), item -> sixEqualKeys().keySet()))
@@ -52,8 +55,12 @@ class OwnEqualityTests {
 
     @Test
     void aCopyThatWouldShrinkFailsTheCall() {
+        List<Integer> changed = new ArrayList<>(List.of(1));
+        HashSet<List<Integer>> twins = new HashSet<>(List.of(changed, List.of()));
+        changed.clear();
+
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> service.map(Collections.unmodifiableMap(sixEqualKeys()), Map::size))
+                .isThrownBy(() -> service.hashSet(twins))
                 .withMessageContaining("would lose some");
         assertThatIllegalStateException()
                 .isThrownBy(() -> service.results(List.of(1, 2), item -> {
@@ -103,6 +110,10 @@ class OwnEqualityTests {
     }
 
     static class Service {
+
+        @Limited(value = 2, batchSize = 3)
+        @SuppressWarnings("NonApiType") // No identity set is of this type.
+        void hashSet(HashSet<List<Integer>> items) {}
 
         @Limited(value = 2, batchSize = 3)
         <T, R> List<R> set(Set<T> items, Function<Set<T>, R> body) {

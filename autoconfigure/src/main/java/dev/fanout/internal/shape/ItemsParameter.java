@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -103,7 +104,9 @@ final class ItemsParameter {
         }
         @Nullable Object[] elements = Concatenation.elementsOf(argument);
         if (isSet(argument)) {
-            return Column.of(elements, setPacker(argument));
+            return Column.of(
+                    elements,
+                    losingNothing(packing(Containers.sets(declared, argument)), packing(Containers::identitySet)));
         }
         if (type == Queue.class && Containers.isPriorityQueue(argument)) {
             Comparator<@Nullable Object> priority = Containers.priorityOf(argument);
@@ -113,42 +116,40 @@ final class ItemsParameter {
         return Column.of(elements, Objects.requireNonNull(sequencePacker));
     }
 
-    /** A set's class may hide that it tells equal items apart. A slice that would lose one compares by identity. */
-    private Packer setPacker(Object set) {
-        Packer alike = packing(Containers.sets(declared, set));
-        return (items, from, to) -> {
-            Collection<?> slice = (Collection<?>) Objects.requireNonNull(alike.pack(items, from, to));
-            if (slice.size() == to - from) {
-                return slice;
-            }
-            if (!type.isAssignableFrom(Set.class)) {
-                throw copyShrank();
-            }
-            return packing(Containers::identitySet).pack(items, from, to);
-        };
-    }
-
-    private IllegalArgumentException copyShrank() {
-        return new IllegalArgumentException("The " + Types.shortName(declared) + " argument holds items that are equal"
-                + " to each other, so a slice's copy would lose some. Pass the items as a List.");
-    }
-
     /** The entries are copied, as a map's own are live views of it. */
     private Column readEntries(Map<?, ?> map) {
         List<Map.Entry<?, ?>> entries = new ArrayList<>(map.size());
         map.forEach((key, value) -> entries.add(new SimpleImmutableEntry<>(key, value)));
-        IntFunction<Map<@Nullable Object, @Nullable Object>> maps = Containers.maps(declared, map);
-        return Column.of(entries.toArray(), (items, from, to) -> {
+        return Column.of(
+                entries.toArray(),
+                losingNothing(packingEntries(Containers.maps(declared, map)), packingEntries(IdentityHashMap::new)));
+    }
+
+    /** A set's or map's class may hide that it tells equal items apart. A slice that would lose one uses identity. */
+    private Packer losingNothing(Packer likeArgument, Packer byIdentity) {
+        return (items, from, to) -> {
+            Object slice = Objects.requireNonNull(likeArgument.pack(items, from, to));
+            if ((slice instanceof Map<?, ?> map ? map.size() : ((Collection<?>) slice).size()) == to - from) {
+                return slice;
+            }
+            Object whole = byIdentity.pack(items, from, to);
+            if (!type.isInstance(whole)) {
+                throw new IllegalArgumentException("The " + Types.shortName(declared) + " argument holds items that are"
+                        + " equal to each other, so a slice's copy would lose some. Pass the items as a List.");
+            }
+            return whole;
+        };
+    }
+
+    private static Packer packingEntries(IntFunction<Map<@Nullable Object, @Nullable Object>> maps) {
+        return (items, from, to) -> {
             Map<@Nullable Object, @Nullable Object> slice = maps.apply(to - from);
             for (int i = from; i < to; i++) {
                 Map.Entry<?, ?> entry = (Map.Entry<?, ?>) Objects.requireNonNull(items[i]);
                 slice.put(entry.getKey(), entry.getValue());
             }
-            if (slice.size() < to - from) {
-                throw copyShrank();
-            }
             return slice;
-        });
+        };
     }
 
     private static Packer packing(IntFunction<Collection<@Nullable Object>> collections) {

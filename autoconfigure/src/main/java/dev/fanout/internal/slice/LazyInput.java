@@ -6,9 +6,4 @@ package dev.fanout.internal.slice;
  * @param items opened at the first pull
  * @param sliceWhenEmpty whether an input with no items still makes one, empty, slice
  */
-public record LazyInput(Iterable<?> items, Batching batching, Packer packer, boolean sliceWhenEmpty) implements Input {
-
-    public LazyInput(Iterable<?> items, int batchSize, Packer packer, boolean sliceWhenEmpty) {
-        this(items, Batching.of(batchSize), packer, sliceWhenEmpty);
-    }
-}
+public record LazyInput(Iterable<?> items, Batching batching, Packer packer, boolean sliceWhenEmpty) implements Input {}

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.ConcurrentModificationException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -55,24 +56,20 @@ public final class Slices implements Input {
         this.weights = weights;
     }
 
-    public static Slices of(Column column, int batchSize) {
+    private static Slices ofSize(Column column, int batchSize) {
         int count = column.size() == 0 ? 0 : (column.size() - 1) / batchSize + 1;
         return new Slices(column, batchSize, count, null, null, null);
     }
 
     public static Slices of(Column column, Batching batching) {
         return batching.weigher() == null
-                ? of(column, batching.size())
+                ? ofSize(column, batching.size())
                 : ofGroups(column, batching, IntStream.range(0, column.size()).toArray(), column.size());
     }
 
     /** Returns one slice of the whole column, even if that is empty. */
     public static Slices whole(Column column, double weight) {
         return new Slices(column, column.size(), 1, null, null, weight == column.size() ? null : new double[] {weight});
-    }
-
-    public static Slices withoutRepeats(Column column, int batchSize) {
-        return withoutRepeats(column, Batching.of(batchSize));
     }
 
     /** Keeps only the first of equal items. */
@@ -99,7 +96,7 @@ public final class Slices implements Input {
     private static Slices ofGroups(Column column, Batching batching, int[] groupAt, int groups) {
         boolean isInInputOrder = groups == groupAt.length;
         if (isInInputOrder && batching.weigher() == null) {
-            return of(column, batching.size());
+            return ofSize(column, batching.size());
         }
         int[] kept = IntStream.range(0, groupAt.length)
                 .filter(i -> groupAt[i] != DROPPED)
@@ -180,8 +177,17 @@ public final class Slices implements Input {
 
     /** Takes back the argument of the attempt that decided the slice's outcome, which may have changed it. */
     public void finished(int slice, @Nullable Object argument) {
-        if (tracksChanges && !column.isUnchanged(start(slice), end(slice), argument)) {
+        if (tracksChanges && argument != null && hasChanged(slice, argument)) {
             remember(new Change(start(slice), end(slice), argument));
+        }
+    }
+
+    private boolean hasChanged(int slice, Object argument) {
+        try {
+            return !column.isUnchanged(start(slice), end(slice), argument);
+        } catch (ConcurrentModificationException | IndexOutOfBoundsException stillChanging) {
+            // The method gave its argument to another thread. The engine's thread must not fail for that.
+            return true;
         }
     }
 
