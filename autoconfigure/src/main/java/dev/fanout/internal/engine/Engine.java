@@ -65,7 +65,8 @@ public final class Engine {
         Origin origin = placer.originOf(job);
         if (Placer.mustWorkAtCall(job, origin.transaction())) {
             try {
-                return ((List<@Nullable Object>) Objects.requireNonNull(run(job, false))).stream();
+                CallDriver driver = drive(job, origin, placer.placeStream(job, origin), false);
+                return ((List<@Nullable Object>) Objects.requireNonNull(runToEnd(driver, false))).stream();
             } catch (Throwable failure) {
                 throw Unchecked.rethrow(failure);
             }

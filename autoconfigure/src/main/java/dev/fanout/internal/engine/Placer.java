@@ -40,7 +40,9 @@ final class Placer {
     }
 
     Origin originOf(Job job) {
-        return new Origin(capture(job), Nesting.current(), Thread.currentThread(), transactions.current(), null);
+        CallContext fence = transactions.enclosingFence();
+        CallContext context = fence == null ? capture(job) : nested(capture(job), fence);
+        return new Origin(context, Nesting.current(), Thread.currentThread(), transactions.current(), null);
     }
 
     private CallContext capture(Job job) {
@@ -186,6 +188,11 @@ final class Placer {
             @Override
             public void run(Runnable slices) {
                 outer.run(() -> inner.run(slices));
+            }
+
+            @Override
+            public @Nullable CallerBound callerBound() {
+                return outer.callerBound();
             }
 
             @Override

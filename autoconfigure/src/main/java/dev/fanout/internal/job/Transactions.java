@@ -22,4 +22,9 @@ public interface Transactions {
     default @Nullable CallContext fence(Job job, Consumer<FanOutException> onTouch) {
         return null;
     }
+
+    /** Returns the fence that this thread's slice is in, for the slices of a stream, future or reactive call of its own. */
+    default @Nullable CallContext enclosingFence() {
+        return null;
+    }
 }
