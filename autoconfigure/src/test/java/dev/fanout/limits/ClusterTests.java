@@ -5,11 +5,17 @@ import static dev.fanout.limits.Instance.linger;
 import static dev.fanout.limits.SharedLimitContract.nest;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Numbers.upTo;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
+import dev.fanout.limits.RedisClient.Library;
+import dev.fanout.limits.RedisDeployment.Topology;
+import dev.fanout.testing.Apps;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
@@ -18,32 +24,51 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
-import org.redisson.api.redisnode.RedisNodes;
-import org.redisson.client.codec.ByteArrayCodec;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import reactor.core.publisher.Mono;
 
 /** Several applications in this JVM, on one Redis. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ClusterTests {
 
-    private final RedisServer redis = new RedisServer();
-    private RedissonClient client = redis.client();
+    private static RedisServer redis;
+    private static RedisClient connection;
+    private static Object client;
 
-    @AfterEach
-    void stopRedis() {
-        client.shutdown();
-        redis.close();
+    @BeforeAll
+    static void startRedis() {
+        redis = new RedisServer();
+        connection = Library.SPRING_DATA.connect(redis.port);
+        client = connection.bean();
+    }
+
+    @BeforeEach
+    void resetRedis() {
+        redis.reset();
+    }
+
+    @AfterAll
+    static void stopRedis() {
+        if (redis != null) {
+            connection.close();
+            redis.close();
+        }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"a.concurrency=1", "a.rate=100/s"})
+    @ValueSource(strings = {"a.concurrency=1", "a.rate=100/s", "a.weight-rate=100/s"})
     void busyInstanceDoesNotStarveAnother(String limit) {
         try (Instance busy = new Instance(client, limit);
                 Instance other = new Instance(client, limit)) {
@@ -92,10 +117,11 @@ class ClusterTests {
         }
     }
 
-    @Test
-    void rateHoldsAcrossInstances() {
-        try (Instance one = new Instance(client, "a.rate=100/s");
-                Instance two = new Instance(client, "a.rate=100/s")) {
+    @ParameterizedTest
+    @ValueSource(strings = {"a.rate=100/s", "a.weight-rate=100/s", "a.rate=100/s,a.weight-rate=200/s,a.concurrency=2"})
+    void rateHoldsAcrossInstances(String properties) {
+        try (Instance one = new Instance(client, properties.split(",", -1));
+                Instance two = new Instance(client, properties.split(",", -1))) {
             List<Long> times = new CopyOnWriteArrayList<>();
             long begin = System.nanoTime();
 
@@ -105,6 +131,32 @@ class ClusterTests {
             other.join();
 
             SharedLimitContract.assertSpaced(times, begin, 60);
+        }
+    }
+
+    @Test
+    void heavySliceStartsAndDelaysTheNextOnAnotherInstance() {
+        try (Instance one = new Instance(client, "a.weight-rate=1000/s");
+                Instance two = new Instance(client, "a.weight-rate=1000/s")) {
+            long begin = System.nanoTime();
+
+            one.on("a").mapBatches(upTo(300), 300, slice -> slice);
+
+            assertThat(two.on("a").map(upTo(1), item -> System.nanoTime()).get(0) - begin)
+                    .isGreaterThan(297_000_000);
+        }
+    }
+
+    @Test
+    void noInstanceGoesFasterThanItsOwnRate() {
+        try (Instance slow = new Instance(client, "a.rate=100/s")) {
+            slow.downstream.parallel(upTo(1), item -> {});
+            try (Instance redeployed = new Instance(client, "a.rate=10000/s")) {
+                redeployed.downstream.parallel(upTo(1), item -> {});
+                long begin = System.nanoTime();
+
+                SharedLimitContract.assertSpaced(slow.on("a").map(upTo(20), item -> System.nanoTime()), begin, 20);
+            }
         }
     }
 
@@ -158,7 +210,7 @@ class ClusterTests {
         try (Instance old = new Instance(client, "a.concurrency=4", "a.rate=1/h")) {
             old.downstream.parallel(upTo(1), item -> {});
             old.limit.setConcurrency(2);
-            eventually(() -> assertThat(permitsInRedis()).isEqualTo(2));
+            awaitOverride(2);
 
             try (Instance restarted = new Instance(client, "a.concurrency=4", "a.rate=1/h")) {
                 eventually(() -> assertThat(restarted.limit.concurrency()).isEqualTo(2));
@@ -174,8 +226,9 @@ class ClusterTests {
         }
     }
 
-    private int permitsInRedis() {
-        return client.getPermitExpirableSemaphore("fanout:{a}:permits").getPermits();
+    private static void awaitOverride(int concurrency) {
+        eventually(() -> assertThat(redis.query("return state.settings.override.concurrency"))
+                .isEqualTo("" + concurrency));
     }
 
     @Test
@@ -189,45 +242,55 @@ class ClusterTests {
     }
 
     @Test
-    void runningSlicesGetTheirPermitsBackWhenRedisLosesThem() {
-        try (Instance holder = new Instance(client, "a.concurrency=2");
-                Instance waiter = new Instance(client, "a.concurrency=2")) {
-            // An instance that has never reached Redis cannot tell an emptied one from a new one.
-            waiter.downstream.parallel(upTo(1), item -> {});
+    void concurrencyAndPauseThatTheReleasedVersionStoredStillHold() throws IOException {
+        restoreFormat1();
+        long begin = System.nanoTime();
+        assertThat(redis.call("PEXPIRE fanout:{a}:pause 1500")).isEqualTo("1");
+
+        try (Instance app = new Instance(client, "a.concurrency=4", "a.rate=100/s", "a.lease=1s")) {
             HeldSlices work = new HeldSlices();
-            CompletableFuture<?> held = inBackground(() -> holder.downstream.parallel(upTo(2), work));
-            work.awaitStarted(2);
-            CompletableFuture<?> waiting = inBackground(() -> waiter.downstream.parallel(upTo(2), work));
-
-            redis.stop();
-            redis.start();
-
-            eventually(() -> assertThat(client.getScoredSortedSet("fanout:{a}:permits:timeout")
-                            .size())
-                    .isEqualTo(2));
-            eventually(() ->
-                    assertThat(client.getBucket("fanout:{a}:pause").isExists()).isFalse());
-            work.settleAt(2);
+            CompletableFuture<List<Long>> starts =
+                    inBackground(() -> app.on("a").map(upTo(6), item -> {
+                        long now = System.nanoTime();
+                        work.accept(item);
+                        return now;
+                    }));
+            work.settleAt(3);
             work.endAll();
-            held.join();
-            waiting.join();
-            assertThat(work.peak.most()).isEqualTo(2);
+
+            assertThat(starts.join()).allMatch(start -> start - begin > 1_490_000_000);
         }
     }
 
-    @Test
-    void aPauseThatNobodyAnnouncedHoldsBackAPermitThatIsFetchedDuringIt() {
-        try (Instance app = new Instance(client, "a.concurrency=2")) {
-            app.downstream.parallel(upTo(1), item -> {});
-            eventually(() -> assertThat(client.getScoredSortedSet("fanout:{a}:permits:timeout")
-                            .size())
-                    .isZero());
-            client.getBucket("fanout:{a}:pause").set("", Duration.ofSeconds(1));
+    /** One of the three permits is out, so without their set the two free ones are all that is known. */
+    @ParameterizedTest
+    @CsvSource({"rate, 4, 3", "rate, 6, 6", "permits, 4, 4", "configured, 4, 4", "permits:timeout, 4, 2"})
+    void upgradeWithAKeyLostOrAnotherConcurrency(String lost, int configured, int expected) throws IOException {
+        restoreFormat1();
+        redis.call("DEL fanout:{a}:pause fanout:{a}:" + lost);
 
-            app.downstream.parallel(
-                    upTo(1),
-                    item -> assertThat(client.getBucket("fanout:{a}:pause").remainTimeToLive())
-                            .isLessThan(100));
+        try (Instance app = new Instance(client, "a.concurrency=" + configured, "a.lease=300ms")) {
+            app.downstream.parallel(upTo(1), item -> {});
+
+            assertThat(app.limit.concurrency()).isEqualTo(expected);
+        }
+    }
+
+    private static void restoreFormat1() throws IOException {
+        String dump = new ClassPathResource("redis/format-1.txt").getContentAsString(UTF_8);
+        assertThat(redis.call("FLUSHALL\n" + dump.replaceAll("(?m)^#.*\n", "")).lines())
+                .containsOnly("OK");
+    }
+
+    @Test
+    void pauseOfAnInstanceOfTheReleasedVersionHoldsBackTheNextStart() {
+        try (Instance app = new Instance(client, "a.concurrency=1")) {
+            app.downstream.parallel(upTo(1), item -> {});
+            eventually(() -> assertThat(redis.permitsOut()).isZero());
+            redis.call("SET fanout:{a}:pause '' PX 500");
+
+            assertThat(app.on("a").map(upTo(1), item -> redis.call("EXISTS fanout:{a}:pause")))
+                    .containsExactly("0");
         }
     }
 
@@ -255,7 +318,7 @@ class ClusterTests {
 
             app.limit.setConcurrency(3);
             redis.start();
-            eventually(() -> assertThat(permitsInRedis()).isEqualTo(3));
+            awaitOverride(3);
             assertThat(app.downstream.parallel(upTo(5), work)).hasSize(5);
         }
     }
@@ -263,21 +326,14 @@ class ClusterTests {
     @Test
     void aPermitIsLeasedForAsLongAsThePropertySays() {
         try (Instance app = new Instance(client, "a.concurrency=1", "a.lease=20m")) {
-            long before = System.currentTimeMillis();
-            long lease = Duration.ofMinutes(20).toMillis();
-
-            app.downstream.parallel(
-                    upTo(1),
-                    item -> assertThat(client.getScoredSortedSet("fanout:{a}:permits:timeout", ByteArrayCodec.INSTANCE)
-                                    .firstScore()
-                                    .longValue())
-                            .isBetween(before + lease - 60_000, System.currentTimeMillis() + lease));
+            assertThat(app.on("a").map(upTo(1), item -> redis.query("return select(2, next(state.leases)).length")))
+                    .containsExactly("" + Duration.ofMinutes(20).toMillis());
         }
     }
 
     @Test
     void aSliceWhoseLeaseCannotBeRenewedRunsOnUndisturbed() {
-        try (Instance app = new Instance(client, "a.concurrency=2", "a.lease=500ms", "a.cluster-timeout=2s")) {
+        try (Instance app = new Instance(client, "a.concurrency=2", "a.lease=500ms", "a.cluster-timeout=1s")) {
             HeldSlices work = new HeldSlices();
             CompletableFuture<List<Boolean>> interrupted =
                     inBackground(() -> app.on("a").map(upTo(1), item -> {
@@ -293,32 +349,39 @@ class ClusterTests {
             work.endAll();
 
             assertThat(interrupted.join()).containsExactly(false);
+        } finally {
+            redis.start();
         }
     }
 
     @Test
     void serverThatAnswersButRefusesWritesFailsWaitingCallsToo() {
         try (Instance app = new Instance(client, "a.concurrency=2", "a.cluster-timeout=1s")) {
-            eventually(() -> assertThat(permitsInRedis()).isEqualTo(2));
-
-            client.getRedisNodes(RedisNodes.SINGLE).getInstance().setConfig("maxmemory", "1");
+            redis.call("CONFIG SET maxmemory 1");
 
             assertThatThrownBy(() -> app.downstream.parallel(upTo(1), item -> {}))
                     .isInstanceOf(FanOutException.class)
                     .hasStackTraceContaining("maxmemory");
+        } finally {
+            redis.call("CONFIG SET maxmemory 0");
         }
     }
 
-    @Test
-    void applicationWithALazyClientStartsWithoutRedisAndWorksOnceItIsThere() {
-        client.shutdown();
+    @ParameterizedTest
+    @EnumSource
+    void applicationWithALazyClientStartsWithoutRedisAndWorksOnceItIsThere(Library library) {
         redis.stop();
-        client = Redisson.create(RedisServer.config(redis.port).setLazyInitialization(true));
-        try (Instance app = new Instance(client, "a.concurrency=2", "a.cluster-timeout=500ms")) {
-            assertThatThrownBy(() -> app.downstream.parallel(upTo(1), item -> {}))
-                    .hasMessageContaining("cluster-timeout");
-
-            redis.start();
+        try (RedisClient lazy = library == Library.REDISSON
+                        ? RedisClient.redisson(RedisClient.redissonConfig(Topology.SINGLE, redis.port)
+                                .setLazyInitialization(true))
+                        : library.connect(redis.port);
+                Instance app = new Instance(lazy.bean(), "a.concurrency=2", "a.lease=1s", "a.cluster-timeout=500ms")) {
+            try {
+                assertThatThrownBy(() -> app.downstream.parallel(upTo(1), item -> {}))
+                        .hasMessageContaining("cluster-timeout");
+            } finally {
+                redis.start();
+            }
 
             eventually(() -> assertThat(app.downstream.future(upTo(2), CompletableFuture::completedFuture))
                     .succeedsWithin(Duration.ofSeconds(20)));
@@ -326,7 +389,29 @@ class ClusterTests {
     }
 
     @Test
-    void noUserCodeRunsOnRedissonsThreadsOrTheTimer() {
+    void redissonIsPreferredAndSeveralClientsOfAKindAreRefused() {
+        ApplicationContextRunner application = Apps.runner()
+                .withPropertyValues("fanout.limits.a.concurrency=1", "fanout.limits.a.cluster=true")
+                .withBean("one", RedisConnectionFactory.class, () -> (RedisConnectionFactory) client)
+                .withBean("two", RedisConnectionFactory.class, () -> (RedisConnectionFactory) client);
+
+        application.run(context -> assertThat(context)
+                .getFailure()
+                .rootCause()
+                .hasMessageContainingAll("several RedisConnectionFactory beans", "@Primary"));
+        try (RedisClient redisson = Library.REDISSON.connect(redis.port)) {
+            application
+                    .withBean(RedissonClient.class, () -> (RedissonClient) redisson.bean())
+                    .run(context -> assertThat(context.getBean(FanOut.class)
+                                    .series()
+                                    .sharedLimit("a")
+                                    .map(upTo(1), item -> redis.permitsOut()))
+                            .containsExactly(1));
+        }
+    }
+
+    @Test
+    void noUserCodeRunsOnTheClientsThreadsOrTheTimer() {
         try (Instance app = new Instance(client, "a.concurrency=1", "a.cluster-timeout=1s", "fanout.sequential=true")) {
             Set<String> threads = ConcurrentHashMap.newKeySet();
             Runnable note = () -> threads.add(Thread.currentThread().getName());
@@ -335,10 +420,9 @@ class ClusterTests {
                     .doOnTerminate(note);
 
             call.block();
-            redis.stop();
-            assertThatThrownBy(call::block).isInstanceOf(FanOutException.class);
+            redis.whileFrozen(() -> assertThatThrownBy(call::block).isInstanceOf(FanOutException.class));
 
-            assertThat(threads).isNotEmpty().noneMatch(name -> name.matches("redisson.*|FanoutRedis.*|FanoutTimer.*"));
+            assertThat(threads).isNotEmpty().noneMatch(name -> name.matches("lettuce.*|FanoutRedis.*|FanoutTimer.*"));
         }
     }
 
@@ -353,22 +437,13 @@ class ClusterTests {
     }
 
     @Test
-    void keysAreTheDocumentedOnes() {
+    void theOnlyKeyIsTheDocumentedOneAndAClosedInstanceLeavesNoLease() {
+        redis.call("DEL fanout:{b}:state");
         try (Instance app = new Instance(client, "a.concurrency=2", "a.rate=100/s")) {
-            app.downstream.parallel(upTo(1), item -> {
-                app.limit.pause(Duration.ofMinutes(1));
-                eventually(() -> assertThat(client.getKeys().getKeys())
-                        .containsExactlyInAnyOrder(
-                                "fanout:{a}:permits",
-                                "fanout:{a}:permits:timeout",
-                                "fanout:{a}:configured",
-                                "fanout:{a}:rate",
-                                "fanout:{a}:rate:value",
-                                "fanout:{a}:rate:permits",
-                                "fanout:{a}:pause"));
-                assertThat(client.getTopic("fanout:{a}:notices").countSubscribers())
-                        .isEqualTo(1);
-            });
+            app.downstream.parallel(upTo(1), item -> app.limit.pause(Duration.ofMinutes(1)));
         }
+
+        assertThat(redis.call("KEYS *")).isEqualTo("fanout:{a}:state");
+        redis.await("GET fanout:{a}:state", "\"leases\":{}");
     }
 }

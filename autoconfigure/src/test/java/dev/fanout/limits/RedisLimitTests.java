@@ -2,44 +2,70 @@ package dev.fanout.limits;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fanout.limits.RedisClient.Library;
 import dev.fanout.testing.Apps;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.redisson.api.RedissonClient;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.TestInstance;
 
-class RedisLimitTests extends SharedLimitContract {
+/** A cluster limit keeps the contract of a shared limit through either library. */
+class RedisLimitTests {
 
-    private static RedisServer redis;
-    private static RedissonClient client;
-
-    @BeforeAll
-    static void startRedis() {
-        redis = new RedisServer();
-        client = redis.client();
-    }
-
-    @AfterEach
-    void everyPermitIsBackInRedis() {
-        try {
-            Apps.eventually(() -> assertThat(client.getScoredSortedSet("fanout:{a}:permits:timeout")
-                            .size())
-                    .isZero());
-        } finally {
-            client.getKeys().flushall();
+    @Nested
+    class OnRedisson extends OnRedis {
+        OnRedisson() {
+            super(Library.REDISSON);
         }
     }
 
-    @AfterAll
-    static void stopRedis() {
-        if (redis != null) {
-            client.shutdown();
-            redis.close();
+    @Nested
+    class OnSpringData extends OnRedis {
+        OnSpringData() {
+            super(Library.SPRING_DATA);
         }
     }
 
-    @Override
-    Instance start(String... properties) {
-        return new Instance(client, properties);
+    @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+    abstract static class OnRedis extends SharedLimitContract {
+
+        private final Library library;
+        private RedisServer redis;
+        private RedisClient client;
+
+        OnRedis(Library library) {
+            this.library = library;
+        }
+
+        @BeforeAll
+        void startRedis() {
+            redis = new RedisServer();
+            client = library.connect(redis.port);
+        }
+
+        @BeforeEach
+        void resetRedis() {
+            redis.reset();
+        }
+
+        @AfterEach
+        void everyPermitIsBackInRedis() {
+            Apps.eventually(() -> assertThat(redis.permitsOut()).isZero());
+        }
+
+        @AfterAll
+        void stopRedis() {
+            if (redis != null) {
+                client.close();
+                redis.close();
+            }
+        }
+
+        @Override
+        Instance start(String... properties) {
+            return new Instance(client.bean(), properties);
+        }
     }
 }

@@ -8,18 +8,19 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.Proxy;
 import java.net.URI;
-import org.redisson.Redisson;
 
 /** An application in a JVM of its own, which calls the test's HTTP service for as long as it lives. */
 final class Replica {
 
     private Replica() {}
 
-    /** Takes its name, the port of Redis and the port of the service. */
+    /** Takes its name, the port of Redis, the port of the service and its Redis library. */
     public static void main(String[] args) throws IOException {
         String service = "http://127.0.0.1:" + args[2];
         Instance app = new Instance(
-                Redisson.create(RedisServer.config(Integer.parseInt(args[1]))),
+                RedisClient.Library.valueOf(args[3])
+                        .connect(Integer.parseInt(args[1]))
+                        .bean(),
                 "a.concurrency=4",
                 "a.lease=" + ThreeJvmsTests.LEASE.toMillis() + "ms",
                 "a.cluster-timeout=1s");
@@ -34,6 +35,7 @@ final class Replica {
             }
         });
         caller.start();
+        get(service + "/clock?" + System.currentTimeMillis());
         // The pipe closes if the test's JVM dies.
         System.in.readAllBytes();
         Runtime.getRuntime().halt(0);

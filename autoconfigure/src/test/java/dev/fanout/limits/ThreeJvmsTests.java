@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import dev.fanout.limits.RedisClient.Library;
 import dev.fanout.testing.Jvms;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -21,14 +22,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Three {@link Replica}s share a cluster limit of 4, as counted by the service that they call. */
+/** Three {@link Replica}s share a cluster limit of 4, as counted by the service that they call. Their clocks are an hour apart, and they use both libraries. */
 @Timeout(180)
 class ThreeJvmsTests {
 
-    static final Duration LEASE = Duration.ofSeconds(3);
+    static final Duration LEASE = Duration.ofSeconds(2);
 
     private static final List<String> NAMES = List.of("one", "two", "three");
 
@@ -38,9 +40,14 @@ class ThreeJvmsTests {
     private final Map<String, Process> replicas = new HashMap<>();
     private HttpServer server;
 
+    @BeforeAll
+    static void requireFaketime() {
+        RedisServer.requireProgram("faketime");
+    }
+
     @AfterEach
     void stopEverything() {
-        replicas.values().forEach(replica -> replica.destroyForcibly().onExit().join());
+        replicas.values().forEach(ThreeJvmsTests::kill);
         service.hold(false);
         server.stop(0);
         handlers.shutdownNow();
@@ -51,6 +58,7 @@ class ThreeJvmsTests {
     void limitHoldsThroughLongSlicesAKillAndAnOutage() throws IOException {
         startEverything();
         await().atMost(Duration.ofSeconds(100)).until(() -> service.served.containsAll(NAMES));
+        eventually(() -> assertThat(service.hoursAhead).containsExactlyInAnyOrder(-1L, 0L, 1L));
 
         // Slices that outlast the lease keep their permits.
         service.hold(true);
@@ -60,7 +68,7 @@ class ThreeJvmsTests {
 
         // A dead instance's permits come back, but only after what is left of their lease.
         String victim = service.inFlight().get(0);
-        replicas.get(victim).destroyForcibly().onExit().join();
+        kill(replicas.get(victim));
         long killedAt = System.nanoTime();
         service.forget(victim);
         eventually(() -> assertThat(service.inFlight()).hasSize(4));
@@ -89,24 +97,46 @@ class ThreeJvmsTests {
         server.setExecutor(handlers);
         server.createContext("/", service::handle);
         server.start();
-        for (String name : NAMES) {
-            Process replica = Jvms.start(
-                    Path.of("target", "replica-" + name + ".log"),
-                    Jvms.CLASS_PATH,
-                    "-XX:TieredStopAtLevel=1",
-                    "-Xmx128m",
-                    Replica.class.getName(),
-                    name,
-                    "" + redis.port,
-                    "" + server.getAddress().getPort());
-            replicas.put(name, replica);
-        }
+        startReplica("one", "+0", Library.REDISSON);
+        startReplica("two", "+1h", Library.SPRING_DATA);
+        startReplica("three", "-1h", Library.SPRING_DATA);
+    }
+
+    private void startReplica(String name, String skew, Library library) throws IOException {
+        ProcessBuilder java = new ProcessBuilder(
+                        "faketime",
+                        "-m",
+                        "--exclude-monotonic",
+                        "-f",
+                        skew,
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1",
+                        "-Xmx128m",
+                        Replica.class.getName(),
+                        name,
+                        "" + redis.port,
+                        "" + server.getAddress().getPort(),
+                        library.name())
+                .redirectErrorStream(true)
+                .redirectOutput(Path.of("target", "replica-" + name + ".log").toFile());
+        java.environment().put("CLASSPATH", Jvms.CLASS_PATH);
+        // Otherwise libfaketime ends the JVM's timed waits at once.
+        java.environment().put("FAKETIME_FORCE_MONOTONIC_FIX", "0");
+        replicas.put(name, java.start());
+    }
+
+    /** The JVM is a child of faketime, which ends with it. */
+    private static void kill(Process replica) {
+        replica.children().forEach(ProcessHandle::destroyForcibly);
+        replica.onExit().join();
     }
 
     private static final class Service {
 
         final Set<String> served = ConcurrentHashMap.newKeySet();
         final Set<String> failed = ConcurrentHashMap.newKeySet();
+        final Set<Long> hoursAhead = ConcurrentHashMap.newKeySet();
         private final List<String> inFlight = new ArrayList<>();
         private boolean holding;
         private int peak;
@@ -116,6 +146,9 @@ class ThreeJvmsTests {
                 String replica = exchange.getRequestURI().getQuery();
                 if (exchange.getRequestURI().getPath().equals("/failed")) {
                     failed.add(replica);
+                } else if (exchange.getRequestURI().getPath().equals("/clock")) {
+                    long clock = Long.parseLong(exchange.getRequestURI().getQuery());
+                    hoursAhead.add(Math.round((clock - System.currentTimeMillis()) / 3_600_000.0));
                 } else {
                     work(replica);
                 }

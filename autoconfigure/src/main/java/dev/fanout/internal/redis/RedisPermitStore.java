@@ -1,100 +1,132 @@
 package dev.fanout.internal.redis;
 
-import dev.fanout.internal.limit.LocalPermitStore;
+import dev.fanout.SharedLimits;
+import dev.fanout.internal.limit.Alarm;
 import dev.fanout.internal.limit.PermitStore;
-import dev.fanout.internal.limit.Rate;
+import dev.fanout.internal.redis.SyncScript.Reply;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.redisson.api.RedissonClient;
-import org.redisson.client.codec.StringCodec;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * A limit that holds across every instance that shares a Redis. Redisson's semaphore and rate limiter decide what may
- * start; this fetches from them when a call asks, and tells the limiter when the answer is in.
+ * A limit that holds across every instance that shares a Redis.
  *
- * <p>This object's lock guards all of the package's state. Every change ends in {@link #advance}, which works out from
- * the state alone what to send and when to look again, so no event depends on the order of the others.
+ * <p>Slices start from what Redis has granted this instance. A <em>sync</em> tells Redis what the instance holds and
+ * wants, and so renews its lease. One is under way at a time, on this store's own thread and outside its lock, and takes
+ * along all that has happened since the last. The lock guards {@link Permits} and {@link Starts} too. Every change ends
+ * in {@link #advance}, which works out from the state alone whether to sync and when to look again. The watcher is told
+ * outside the lock and on the timer, where the engine runs no user code.
  */
 public final class RedisPermitStore implements PermitStore {
 
-    private static final Duration MAX_HEARTBEAT = Duration.ofMillis(500);
-    private static final Duration FAREWELL = Duration.ofSeconds(1);
+    private static final Logger logger = LoggerFactory.getLogger(SharedLimits.class);
+    private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
+    private static final long REUSE = TimeUnit.MILLISECONDS.toNanos(50);
 
-    private final RedissonClient redisson;
+    private final ScriptRunner redis;
     private final ClusterLimit limit;
+    private final ScheduledExecutorService timer;
+    private final Executor sender;
     private final long heartbeat;
-    private final SharedSettings settings;
-    private final Contact contact;
-    private final Link link;
-    private final Notices notices;
-    private final Permits permits;
-    private final @Nullable Starts starts;
+    private final SyncScript script;
+    private final Permits permits = new Permits();
+    private final Starts starts;
+    private final Alarm alarm;
 
-    /** The cluster's concurrency and pause, applied here first so that Redis is not asked in vain. */
-    private final LocalPermitStore room;
+    /**
+     * The right to start the next slice under the weight rate, which is a permit that the cluster has one of. A slice's
+     * weight is known only once it has the turn, and goes back to Redis with it, under a number so that it counts once.
+     */
+    private final Permits turns = new Permits();
 
-    /** Spaces the starts that were fetched together. */
-    private final LocalPermitStore pace;
+    private long weighed;
+    private double weight;
 
     private volatile @Nullable Watcher watcher;
+    private volatile int concurrency;
+    private long pausedUntil = System.nanoTime();
+
+    /** The calls of {@link #setConcurrency} and {@link #pause} that Redis has yet to confirm, as fields of a request. */
+    private final Map<String, Object> changes = new HashMap<>();
+
+    // What the limiter was last denied, and when a slice last got a permit.
     private boolean permitAsked;
     private boolean borrowingAsked;
-    private int running;
-    private long heartbeatAt = System.nanoTime();
+    private long acquiredAt = System.nanoTime();
+
+    /**
+     * While slices keep ending and Redis keeps answering that this instance is within its share, a permit passes straight
+     * to the next slice and the sync follows. So a round trip is not added to each short slice.
+     */
+    private long reuseUntil = System.nanoTime();
+
+    private long releasedAt = System.nanoTime() - REUSE;
+
+    private boolean syncing;
+    private @Nullable Thread waitingForReply;
+    private long syncAt = System.nanoTime();
+    private long sentAt;
+    private long trustedUntil = System.nanoTime();
+    private boolean leased;
     private boolean resting;
 
-    // What Redis has yet to be told.
-    private boolean joining = true;
-    private boolean resized;
-    private boolean paused;
-    private long pausedUntil;
+    /** Why Redis counts as out of reach, if it does, and when the first request without a reply was sent. */
+    private @Nullable Throwable failure;
 
-    public RedisPermitStore(RedissonClient redisson, ClusterLimit limit, ScheduledExecutorService timer) {
-        Rate rate = limit.rate();
-        this.redisson = redisson;
+    private long failingSince;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    public RedisPermitStore(ScriptRunner redis, ClusterLimit limit, ScheduledExecutorService timer) {
+        this.redis = redis;
         this.limit = limit;
+        this.timer = timer;
         this.heartbeat = Math.min(
-                MAX_HEARTBEAT.toNanos(),
+                SECOND / 2,
                 Math.min(limit.lease().toNanos() / 6, limit.timeout().toNanos() / 4));
-        this.settings = new SharedSettings(redisson, limit);
-        this.contact = new Contact(limit);
-        this.link = new Link(limit.name(), timer, this::handle, contact::failed);
-        this.notices = new Notices(redisson.getTopic(limit.key("notices"), StringCodec.INSTANCE), link);
-        this.permits = new Permits(settings, contact, limit.lease(), link, notices);
-        this.starts = rate == null ? null : new Starts(settings.limiter, Window.of(rate), link, notices);
-        this.room = new LocalPermitStore(limit.concurrency(), null, timer);
-        this.pace = new LocalPermitStore(UNBOUNDED, rate, timer);
-        notices.on(Notices.Kind.CHANGED, (instance, value) -> contact.doubt());
-        // Not as part of the event, since the limiter may fail a call and must not do so under this lock.
-        notices.on(
-                Notices.Kind.NESTED,
-                (instance, names) -> timer.execute(
-                        () -> limiter().nestedElsewhere(names.lines().toList())));
+        this.script = new SyncScript(redis, limit);
+        this.starts = new Starts(limit.rate());
+        this.alarm = new Alarm(timer, System::nanoTime, this::onAlarm);
+        this.concurrency = limit.concurrency();
+        this.sender = new ThreadPoolExecutor(0, 1, 2, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
+            Thread thread = new Thread(null, task, "FanoutRedis-" + limit.name(), 0, false);
+            thread.setDaemon(true);
+            thread.setContextClassLoader(RedisPermitStore.class.getClassLoader());
+            return thread;
+        });
     }
 
     @Override
     public synchronized void watch(Watcher watcher) {
         this.watcher = watcher;
-        room.watch(watcher);
-        pace.watch(watcher);
-        advance();
+        advance(System.nanoTime());
     }
 
     @Override
     public synchronized boolean isReady(boolean borrowing) {
         long now = System.nanoTime();
-        if (contact.isCurrent(now)
-                && room.isReady(borrowing)
-                && (borrowing || hasPermit())
-                && (starts == null || (starts.inStock(now) && pace.isReady(true)))) {
+        permits.dropSpares(now, Permits.KEEP);
+        if (isOpen(now)
+                && now - trustedUntil < 0
+                && (borrowing || (permits.hasSpare(now) && permits.inUse() < concurrency))
+                && starts.isReady(now)
+                && (limit.weightRate() == null || turns.hasSpare(now))) {
             return true;
         }
-        setAsked(borrowing, true);
-        advance();
+        borrowingAsked |= borrowing;
+        permitAsked |= !borrowing;
+        advance(now);
         return false;
     }
 
@@ -103,40 +135,56 @@ public final class RedisPermitStore implements PermitStore {
         if (!isReady(borrowing)) {
             return null;
         }
-        setAsked(borrowing, false);
-        Lease local = Objects.requireNonNull(room.tryAcquire(borrowing));
-        if (starts != null) {
-            starts.take();
-            pace.tryAcquire(true);
-        }
+        acquiredAt = System.nanoTime();
+        starts.take(acquiredAt);
         if (borrowing) {
-            return local;
-        }
-        Permits.Claim claim = permits.take();
-        running++;
-        return () -> release(local, claim);
-    }
-
-    private synchronized void release(Lease local, Permits.Claim claim) {
-        running--;
-        local.release();
-        permits.release(claim);
-        advance();
-    }
-
-    private void setAsked(boolean borrowing, boolean asked) {
-        if (borrowing) {
-            borrowingAsked = asked;
+            borrowingAsked = false;
         } else {
-            permitAsked = asked;
+            permitAsked = false;
+            permits.take();
+        }
+        if (limit.weightRate() == null) {
+            return () -> release(borrowing);
+        }
+        turns.take();
+        long number = weighed + 1;
+        return new Lease() {
+            @Override
+            public void start(double weight) {
+                weigh(number, weight);
+            }
+
+            @Override
+            public void release() {
+                weigh(number, 0);
+                RedisPermitStore.this.release(borrowing);
+            }
+        };
+    }
+
+    private synchronized void weigh(long number, double weight) {
+        if (number > weighed) {
+            this.weighed = number;
+            this.weight = Math.min(weight, Float.MAX_VALUE);
+            turns.release();
+            advance(System.nanoTime());
         }
     }
 
-    private boolean hasPermit() {
-        return permits.hasSpare() || concurrency() == UNBOUNDED;
+    private synchronized void release(boolean borrowing) {
+        if (!borrowing) {
+            long now = System.nanoTime();
+            if (now - reuseUntil < 0) {
+                permits.reuse(now);
+                syncAt = now + Math.min(syncAt - now, Permits.LINGER);
+            } else {
+                permits.release();
+            }
+            releasedAt = now;
+            advance(now);
+        }
     }
 
-    /** No slice starts without a word from Redis. */
     @Override
     public boolean allowsReuse() {
         return false;
@@ -149,142 +197,216 @@ public final class RedisPermitStore implements PermitStore {
 
     @Override
     public int concurrency() {
-        return room.concurrency();
+        return concurrency;
     }
 
     @Override
     public synchronized void setConcurrency(int concurrency) {
-        resize(concurrency);
-        resized = true;
-        contact.doubt();
-        advance();
-    }
-
-    private void resize(int concurrency) {
-        room.setConcurrency(concurrency);
-        permits.resized();
+        this.concurrency = concurrency;
+        changes.put("concurrency", concurrency);
+        advance(System.nanoTime());
     }
 
     @Override
     public synchronized void pause(Duration duration) {
-        room.pause(duration);
-        paused = true;
-        pausedUntil = System.nanoTime() + room.nanosOfPause();
-        contact.doubt();
-        advance();
+        long now = System.nanoTime();
+        long nanos = Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 4);
+        pausedUntil = now + Math.max(pausedUntil - now, nanos);
+        changes.put("pausing", pausedUntil);
+        advance(now);
     }
 
-    /** Waits a moment for permits to go back, as the client is about to be shut down. */
+    /** Waits a moment for the lease to go back, as the client is about to be shut down. */
     @Override
-    public void rest() {
-        room.rest();
-        pace.rest();
-        synchronized (this) {
-            resting = true;
-            advance();
-            long deadline = System.nanoTime() + FAREWELL.toNanos();
-            try {
-                while ((!link.isQuiet() || permits.hasSpare()) && deadline - System.nanoTime() > 0) {
-                    TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
-                }
-            } catch (InterruptedException hurry) {
-                Thread.currentThread().interrupt();
+    public synchronized void rest() {
+        resting = true;
+        advance(System.nanoTime());
+        long deadline = System.nanoTime() + SECOND;
+        try {
+            while (syncing && deadline - System.nanoTime() > 0) {
+                TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
             }
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private boolean isOpen(long now) {
+        return failure == null && now - pausedUntil >= 0;
+    }
+
+    private boolean isIdle() {
+        return !permitAsked && !borrowingAsked && permits.held() == 0 && turns.held() == 0;
+    }
+
+    private boolean wantsPermit(long now) {
+        return isOpen(now) && permitAsked && !permits.hasSpare(now) && permits.inUse() < concurrency;
+    }
+
+    private boolean hasPermit(long now) {
+        return isOpen(now) && (borrowingAsked || (permitAsked && permits.hasSpare(now)));
+    }
+
+    /** The turn comes last, as the whole cluster waits while an instance has it. */
+    private boolean wantsTurn(long now) {
+        return limit.weightRate() != null && turns.held() == 0 && starts.isReady(now);
+    }
+
+    private void advance(long now) {
+        long maxAge = limiter().hasWaiters() ? Permits.KEEP : resting ? 0 : Permits.LINGER;
+        wakeIn(now, permits.dropSpares(now, maxAge));
+        wakeIn(now, turns.dropSpares(now, maxAge));
+        if (permitAsked || borrowingAsked) {
+            wakeIn(now, pausedUntil - now);
+            wakeIn(now, starts.changesIn(now));
+        }
+        boolean leaving = resting && isIdle();
+        if ((isIdle() && redis.isClosed()) || (leaving && changes.isEmpty() && (!leased || failure != null))) {
+            return;
+        }
+        boolean hasNews = leaving
+                || !changes.isEmpty()
+                || permits.needsSync(wantsPermit(now))
+                || turns.needsSync(hasPermit(now) && wantsTurn(now))
+                || (hasPermit(now) && starts.wanted(now) > 0);
+        // After a failure the next sync waits for the heartbeat, so that a refusing server is not hammered.
+        if (!syncing && (now - syncAt >= 0 || (hasNews && failure == null))) {
+            sentAt = now;
+            failingSince = failure == null ? now : failingSince;
+            syncing = true;
+            sender.execute(this::sync);
+        }
+        wakeIn(now, syncing ? heartbeat : syncAt - now);
+    }
+
+    private void sync() {
+        try {
+            Map<String, Object> request = nextRequest();
+            Reply reply = script.send(request, outerLimitsIfStuck());
+            receive(request, reply);
+            if (reply.forgotten()) {
+                logger.warn("Shared limit '{}' had lost its lease in Redis, and has restored it", limit.name());
+            }
+            if (!reply.outerLimits().isEmpty()) {
+                timer.execute(() -> limiter().nestedElsewhere(reply.outerLimits()));
+            }
+        } catch (RuntimeException | TimeoutException | LinkageError cause) {
+            fail(cause);
+        }
+        timer.execute(this::tellLimiter);
+    }
+
+    private synchronized Map<String, Object> nextRequest() {
+        long now = System.nanoTime();
+        boolean leaving = resting && isIdle();
+        boolean mayStart = wantsPermit(now) || hasPermit(now);
+        Map<String, Object> request = new HashMap<>(changes);
+        request.put("pause", Math.max(0, pausedUntil - now) / 1e6);
+        request.put("permits", permits.claim(wantsPermit(now), isOpen(now) && !leaving ? concurrency : 0));
+        request.put("hasPermit", hasPermit(now));
+        request.put("starts", mayStart ? starts.wanted(now) : 0);
+        request.put("turns", turns.claim(true, mayStart && wantsTurn(now) ? 1 : 0));
+        request.put("weighed", weighed);
+        request.put("weight", weight);
+        if (leaving) {
+            request.put("leaving", true);
+        }
+        waitingForReply = Thread.currentThread();
+        return request;
+    }
+
+    /** Other instances look for a deadlock among these. A limit that still lets slices start is in none. */
+    private synchronized List<String> outerLimitsIfStuck() {
+        return permitAsked && System.nanoTime() - acquiredAt > heartbeat
+                ? limiter().outerLimits()
+                : List.of();
+    }
+
+    private synchronized void receive(Map<String, Object> request, Reply reply) throws TimeoutException {
+        long now = System.nanoTime();
+        if (isOverdue(now)) {
+            throw new TimeoutException("Redis took more than half of the lease to answer");
+        }
+        changes.entrySet().removeAll(request.entrySet());
+        concurrency = changes.containsKey("concurrency") ? concurrency : reply.concurrency();
+        pausedUntil = now + Math.max(pausedUntil - now, reply.pause());
+        starts.receive(reply, now);
+        long wait = permits.receive(reply.permits(), now) ? reply.retry() : heartbeat;
+        if (turns.receive(reply.turns(), now + reply.turnIn())) {
+            wait = Math.min(wait, Math.max(reply.retry(), reply.turnIn() - SyncScript.LEAD));
+        }
+        reuseUntil = reply.withinShare() && now - releasedAt < REUSE ? now + REUSE : now;
+        leased = !request.containsKey("leaving");
+        trustedUntil = leased ? now + 2 * heartbeat : now;
+        failure = null;
+        endSync(now, leased ? Math.min(wait, heartbeat) : 0);
+    }
+
+    private synchronized void fail(Throwable cause) {
+        long now = System.nanoTime();
+        failure = isOverdue(now) && failure != null ? failure : cause;
+        endSync(now, heartbeat);
+    }
+
+    private void endSync(long now, long nextIn) {
+        syncing = false;
+        waitingForReply = null;
+        Thread.interrupted();
+        syncAt = now + nextIn;
+        if (!limiter().hasWaiters()) {
+            permitAsked = false;
+            borrowingAsked = false;
+        }
+        advance(now);
+        notifyAll();
+    }
+
+    /** A reply this late is of no use, as the lease that it renews is running out. */
+    private boolean isOverdue(long now) {
+        return now - sentAt > limit.lease().toNanos() / 2;
+    }
+
+    /** Clients wait or retry for up to minutes before they report a failure, so silence counts as one. */
+    private void onAlarm() {
+        synchronized (this) {
+            long now = System.nanoTime();
+            if (syncing && failure == null && now - sentAt > 2 * heartbeat) {
+                failure = new TimeoutException("Redis has not answered");
+            }
+            if (waitingForReply != null && isOverdue(now)) {
+                // The next request may get another connection.
+                waitingForReply.interrupt();
+            }
+            advance(now);
+        }
+        tellLimiter();
+    }
+
+    private void tellLimiter() {
+        Throwable cause;
+        boolean timedOut;
+        synchronized (this) {
+            cause = failure;
+            timedOut = System.nanoTime() - failingSince >= limit.timeout().toNanos();
+        }
+        if (cause == null && warned.compareAndSet(true, false)) {
+            logger.info("Shared limit '{}' has reached Redis again", limit.name());
+        } else if (cause != null && warned.compareAndSet(false, true)) {
+            logger.warn("Shared limit '{}' starts nothing until Redis answers: {}", limit.name(), cause.toString());
+        }
+        if (cause != null && timedOut) {
+            limiter().unavailable(limit.timeout(), cause);
+        }
+        limiter().changed();
+    }
+
+    private void wakeIn(long now, long nanos) {
+        if (nanos > 0) {
+            alarm.ringBy(now + nanos);
         }
     }
 
     private Watcher limiter() {
         return Objects.requireNonNull(watcher);
-    }
-
-    private void handle(Runnable event) {
-        Watcher limiter = limiter();
-        Throwable outage;
-        synchronized (this) {
-            event.run();
-            if (!limiter.hasWaiters()) {
-                permitAsked = false;
-                borrowingAsked = false;
-            }
-            advance();
-            outage = contact.outage(System.nanoTime());
-            notifyAll();
-        }
-        if (outage != null) {
-            limiter.unavailable(limit.timeout(), outage);
-        }
-        limiter.changed();
-    }
-
-    private void advance() {
-        long now = System.nanoTime();
-        boolean waiting = limiter().hasWaiters();
-        boolean inUse = waiting || running > 0 || resized || paused;
-        if (inUse || !(resting || redisson.isShuttingDown())) {
-            keepInTouch(now);
-        } else {
-            contact.doubt();
-            link.cancelAlarm();
-        }
-        boolean open = waiting && contact.isCurrent(now) && room.isReady(true);
-        boolean wantsPermit = open && permitAsked && room.isReady(false);
-        permits.advance(now, open, wantsPermit && concurrency() != UNBOUNDED ? concurrency() : 0);
-        if (starts != null) {
-            starts.advance(now, (open && borrowingAsked) || (wantsPermit && hasPermit()));
-        }
-    }
-
-    private void keepInTouch(long now) {
-        boolean beat = now - heartbeatAt >= 0;
-        if (beat) {
-            heartbeatAt = now + heartbeat;
-            permits.renewLeases(now, false);
-            List<String> outerLimits = limiter().hasWaiters() ? limiter().outerLimits() : List.of();
-            if (!outerLimits.isEmpty()) {
-                notices.tell(Notices.Kind.NESTED, String.join("\n", outerLimits));
-            }
-        }
-        if (contact.beginExchange(now, beat)) {
-            exchange(now);
-        }
-        link.wakeAt(heartbeatAt);
-    }
-
-    private void exchange(long now) {
-        long pauseMillis = paused ? Math.max(0, TimeUnit.NANOSECONDS.toMillis(pausedUntil - now)) : 0;
-        SharedSettings.Request request = new SharedSettings.Request(joining, concurrency(), resized, pauseMillis);
-        resized = false;
-        paused = false;
-        link.send(
-                () -> notices.subscribe().thenCompose(subscribed -> settings.exchange(request)),
-                snapshot -> follow(request, snapshot),
-                () -> {
-                    contact.exchangeFailed();
-                    resized |= request.resize() && !redisson.isShuttingDown();
-                    paused |= pauseMillis > 0 && !redisson.isShuttingDown();
-                });
-    }
-
-    private void follow(SharedSettings.Request request, SharedSettings.Snapshot snapshot) {
-        contact.exchanged();
-        joining = false;
-        if (request.joining() || request.resize() || request.pauseMillis() > 0) {
-            notices.tell(Notices.Kind.CHANGED, "");
-        }
-        if (!resized && snapshot.concurrency() != concurrency()) {
-            resize(snapshot.concurrency());
-        }
-        if (snapshot.pauseMillis() > 0) {
-            room.pause(Duration.ofMillis(snapshot.pauseMillis()));
-            // It may be the pause that follows the loss of all permits, which is much shorter than a lease.
-            permits.renewLeases(System.nanoTime(), true);
-        }
-        Window window = snapshot.window();
-        if (starts != null && window != null) {
-            starts.follow(window);
-        }
-        if (concurrency() != UNBOUNDED) {
-            permits.coverRunningSlices(concurrency());
-        }
     }
 }

@@ -1,114 +1,67 @@
 package dev.fanout.internal.redis;
 
-import java.time.Instant;
-import java.time.temporal.ChronoUnit;
-import java.util.concurrent.TimeUnit;
-import org.redisson.api.RRateLimiter;
+import dev.fanout.internal.limit.Rate;
+import dev.fanout.internal.redis.SyncScript.Reply;
+import org.jspecify.annotations.Nullable;
 
 /**
- * This instance's part of the rate limiter. Redisson's own waiting runs on a 100 ms timer, so this asks without waiting
- * at the moment that the next start is due, which whoever got the last one announces.
+ * This instance's starts under the rate. Redis books them in the order that instances ask, and says when the first is
+ * due. They are spaced here, by the cluster's rate or this instance's own, whichever is slower.
  */
 final class Starts {
 
-    /** A start that is not used by then is dropped, so that old ones cannot add up to a burst. */
-    private static final long SHELF_LIFE = TimeUnit.MILLISECONDS.toNanos(100);
-
-    private static final long MIN_RETRY = TimeUnit.MICROSECONDS.toNanos(300);
-    private static final long MAX_RETRY = TimeUnit.MILLISECONDS.toNanos(100);
-
-    private final RRateLimiter limiter;
-    private final Link link;
-    private final Notices notices;
-    private final Rivals rivals;
-
-    private Window window;
-    private long stock;
-    private long staleAt;
-    private boolean fetching;
+    private final long ownInterval;
+    private long interval;
+    private int booked;
     private long dueAt = System.nanoTime();
 
-    /** How many to fetch at once, as a high rate has several starts to a round trip. */
-    private long appetite = 1;
+    /** Starts that are not used by then are dropped, so that old ones cannot add up to a burst. */
+    private long staleAt;
 
-    Starts(RRateLimiter limiter, Window window, Link link, Notices notices) {
-        this.limiter = limiter;
-        this.window = window;
-        this.link = link;
-        this.notices = notices;
-        this.rivals = new Rivals(Notices.Kind.WANTS_START, notices, link);
-        notices.on(Notices.Kind.NEXT_START, (instance, epochMillis) -> expect(Long.parseLong(epochMillis)));
+    /** How many to book at once, as a high rate has several starts to a round trip. */
+    private int batch = 1;
+
+    Starts(@Nullable Rate rate) {
+        this.ownInterval = rate == null ? 0 : rate.period().toNanos() / rate.starts();
     }
 
-    /** Follows the limiter in Redis, which an instance with other settings may have set. */
-    void follow(Window actual) {
-        if (!window.equals(actual)) {
-            window = actual;
-            dueAt = System.nanoTime();
+    boolean isReady(long now) {
+        return ownInterval == 0 || (isBooked(now) && now - dueAt >= 0);
+    }
+
+    private boolean isBooked(long now) {
+        if (booked > 0 && now - staleAt >= 0) {
+            booked = 0;
+            batch = 1;
         }
+        return booked > 0;
     }
 
-    boolean inStock(long now) {
-        if (stock > 0 && now - staleAt >= 0) {
-            stock = 0;
-            appetite = 1;
+    void take(long now) {
+        booked = Math.max(0, booked - 1);
+        dueAt = now + Math.max(dueAt - now, -SyncScript.SLACK) + interval;
+    }
+
+    int wanted(long now) {
+        return ownInterval == 0 || isBooked(now) || dueAt - now > SyncScript.LEAD ? 0 : batch;
+    }
+
+    /** Returns the time until {@link #isReady} or {@link #wanted} changes. */
+    long changesIn(long now) {
+        return dueAt - now - (isBooked(now) ? 0 : SyncScript.LEAD);
+    }
+
+    void receive(Reply reply, long now) {
+        long newInterval = ownInterval == 0 ? 0 : Math.max(ownInterval, reply.startInterval());
+        if (newInterval < interval) {
+            dueAt -= interval - newInterval;
         }
-        return stock > 0;
-    }
-
-    void take() {
-        if (--stock == 0) {
-            appetite = Math.min(2 * appetite, window.starts());
+        interval = newInterval;
+        if (reply.starts() > 0) {
+            booked = reply.starts();
+            batch = 2 * booked;
+            dueAt = now + Math.max(dueAt - now, reply.startsIn());
+            staleAt = dueAt + Math.max(Permits.KEEP, booked * interval);
         }
-    }
-
-    void advance(long now, boolean wanted) {
-        if (!wanted) {
-            rivals.leave();
-        } else if (inStock(now)) {
-            link.wakeAt(staleAt);
-        } else if (now - dueAt < 0) {
-            rivals.queueUp(now, 0);
-            link.wakeAt(dueAt);
-        } else if (rivals.areAhead(now, 0)) {
-            rivals.queueUp(now, 0);
-        } else if (!fetching) {
-            fetch(Math.max(1, Math.min(appetite, window.starts() / 2)));
-        }
-    }
-
-    private void fetch(long count) {
-        fetching = true;
-        link.sendNow(
-                () -> {
-                    // The limiter dates a start by this clock, as the command is made, and never makes up for a delay.
-                    long sentAt = System.currentTimeMillis();
-                    return limiter.tryAcquireAsync(count).thenApply(granted -> granted ? sentAt : 0);
-                },
-                grantedAt -> {
-                    fetching = false;
-                    if (grantedAt == 0) {
-                        long spacing = TimeUnit.MILLISECONDS.toNanos(window.millis()) / window.starts();
-                        dueAt = System.nanoTime() + Math.max(MIN_RETRY, Math.min(spacing / 50, MAX_RETRY));
-                    } else {
-                        stockUp(count, grantedAt);
-                    }
-                },
-                () -> fetching = false);
-    }
-
-    private void stockUp(long count, long grantedAt) {
-        long next = grantedAt + count * window.millis() / window.starts();
-        long life = Math.max(SHELF_LIFE, TimeUnit.MILLISECONDS.toNanos(next - grantedAt));
-        stock = count;
-        staleAt = System.nanoTime() + life;
-        expect(next);
-        notices.tell(Notices.Kind.NEXT_START, Long.toString(next));
-        rivals.leave();
-    }
-
-    private void expect(long epochMillis) {
-        long micros = epochMillis * 1_000 - ChronoUnit.MICROS.between(Instant.EPOCH, Instant.now());
-        dueAt = System.nanoTime() + 1_000 * Math.max(0, Math.min(micros, window.millis() * 1_000));
     }
 }

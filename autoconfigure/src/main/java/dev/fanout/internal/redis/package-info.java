@@ -1,4 +1,4 @@
-/** Shared limits that hold across a cluster, through Redisson. */
+/** Shared limits that hold across a cluster, through Redis. */
 @NullMarked
 package dev.fanout.internal.redis;
 
