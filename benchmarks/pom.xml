@@ -71,6 +71,11 @@
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-data-redis</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-webmvc</artifactId>
       <scope>provided</scope>
     </dependency>
@@ -259,6 +264,22 @@
                     <graphRoot>
                       <groupId>org.postgresql</groupId>
                       <artifactId>postgresql</artifactId>
+                    </graphRoot>
+                  </graphRoots>
+                </configuration>
+              </execution>
+              <execution>
+                <id>lettuce</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>copy-dependencies</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/lib/lettuce</outputDirectory>
+                  <graphRoots>
+                    <graphRoot>
+                      <groupId>org.springframework.boot</groupId>
+                      <artifactId>spring-boot-starter-data-redis</artifactId>
                     </graphRoot>
                   </graphRoots>
                 </configuration>

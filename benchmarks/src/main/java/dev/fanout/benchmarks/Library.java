@@ -20,6 +20,7 @@ enum Library {
     SECURITY,
     METRICS,
     REDISSON,
+    LETTUCE,
     /** Tomcat, Hibernate and PostgreSQL's driver. */
     DATABASE,
     /** {@link ManyMethods#COUNT} generated services. */

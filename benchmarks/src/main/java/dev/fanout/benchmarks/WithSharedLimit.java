@@ -41,14 +41,14 @@ final class WithSharedLimit {
         return job.mapping(Applications.proxy(application, Service.class)::limited);
     }
 
-    /** Only the cluster limit holds the call back. */
-    static Call clustered(Job job) {
+    /** Only the cluster limit holds the call back. Without Redisson, Boot sets up Spring Data on Lettuce. */
+    static Call clustered(Job job, boolean redisson) {
         ApplicationContext application = Applications.withFanout(
                 job,
-                List.of(Service.class, RedisClient.class),
+                redisson ? List.of(Service.class, RedisClient.class) : List.of(Service.class),
                 concurrency(job.load().limit()),
                 "fanout.limits.downstream.cluster=true",
-                "redis.address=" + startRedis());
+                "spring.data.redis.url=" + startRedis());
         return job.mapping(Applications.proxy(application, Service.class)::parallel);
     }
 
@@ -79,7 +79,7 @@ final class WithSharedLimit {
     static class RedisClient {
 
         @Bean(destroyMethod = "shutdown")
-        RedissonClient redisson(@Value("${redis.address}") String address) {
+        RedissonClient redisson(@Value("${spring.data.redis.url}") String address) {
             Config config = new Config();
             config.useSingleServer().setAddress(address);
             return Redisson.create(config);

@@ -175,14 +175,18 @@ final class Workloads {
                                 Fanouts.proxy(PLATFORM))),
                 new Workload(
                         "cluster-limit",
-                        "Items of 20 ms under a cluster limit, through Redisson and redis-server",
+                        "Items of 20 ms under a cluster limit, on redis-server",
                         Load.of(400, 16),
                         SleepingWork.uniform(20),
                         TimedProbe.shots(4, 5),
                         Unit.MILLIS,
-                        List.of(fanout("proxy", WithSharedLimit::clustered)
-                                .needing(Library.REDISSON)
-                                .heldTo(Target.throughputOfIdeal(0.9)))));
+                        List.of(
+                                fanout("redisson", job -> WithSharedLimit.clustered(job, true))
+                                        .needing(Library.REDISSON)
+                                        .heldTo(Target.throughputOfIdeal(0.9)),
+                                fanout("lettuce", job -> WithSharedLimit.clustered(job, false))
+                                        .needing(Library.LETTUCE)
+                                        .heldTo(Target.throughputOfIdeal(0.9)))));
     }
 
     private static Workload database(String name) {
