@@ -8,7 +8,7 @@ import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Input;
-import dev.fanout.internal.slice.Relay;
+import dev.fanout.internal.slice.PreviousResult;
 import dev.fanout.internal.slice.Slices;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,18 +100,18 @@ final class FanOutInterceptor implements MethodInterceptor {
     }
 
     private static Job jobFor(MethodPlan plan, Input input, @Nullable Object[] arguments, SliceInvoker invoker) {
-        Relay relay = plan.joiner() != null
+        PreviousResult previous = plan.joiner() != null
                 ? null
-                : new Relay(
+                : new PreviousResult(
                         arguments[plan.splitter().previousPosition()],
                         plan.settings().onFailure() == FailurePolicy.COLLECT);
         Job job = new Job(
                 plan.name(),
                 plan.settings(),
                 input,
-                () -> new SliceCall(plan, invoker, arguments, relay),
+                () -> new SliceCall(plan, invoker, arguments, previous),
                 plan.result().arrival().isAsync() ? Job.Completion.STAGE : Job.Completion.RETURN,
-                Objects.requireNonNull(relay != null ? relay : plan.joiner()),
+                Objects.requireNonNull(previous != null ? previous : plan.joiner()),
                 Job.Goal.RESULTS);
         return SharedArguments.watch(job, plan.splitter(), arguments);
     }

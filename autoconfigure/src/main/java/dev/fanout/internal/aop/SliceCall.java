@@ -4,7 +4,7 @@ import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.PartialFailure;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
-import dev.fanout.internal.slice.Relay;
+import dev.fanout.internal.slice.PreviousResult;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -16,22 +16,26 @@ final class SliceCall implements Job.Body {
     private final Splitter splitter;
     private final SliceInvoker invoker;
     private final @Nullable Object[] arguments;
-    private final @Nullable Relay relay;
+    private final @Nullable PreviousResult previous;
     private final boolean returnsStream;
 
-    SliceCall(MethodPlan plan, SliceInvoker invoker, @Nullable Object[] callersArguments, @Nullable Relay relay) {
+    SliceCall(
+            MethodPlan plan,
+            SliceInvoker invoker,
+            @Nullable Object[] callersArguments,
+            @Nullable PreviousResult previous) {
         this.splitter = plan.splitter();
         this.invoker = invoker;
         this.arguments = callersArguments.clone();
-        this.relay = relay;
+        this.previous = previous;
         this.returnsStream = plan.result().arrival() == ResultShape.Arrival.STREAM;
     }
 
     @Override
     public @Nullable Object run(@Nullable Object slice) throws Throwable {
         splitter.put(slice, arguments);
-        if (relay != null) {
-            arguments[splitter.previousPosition()] = relay.previous();
+        if (previous != null) {
+            arguments[splitter.previousPosition()] = previous.get();
         }
         Object result = invoker.invoke(arguments);
         return returnsStream && result != null ? read((Stream<?>) result) : result;

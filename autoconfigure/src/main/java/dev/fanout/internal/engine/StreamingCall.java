@@ -5,7 +5,7 @@ import dev.fanout.internal.call.InputReader;
 import dev.fanout.internal.call.Placement;
 import dev.fanout.internal.outcome.SliceRange;
 import dev.fanout.internal.outcome.StopReason;
-import dev.fanout.internal.slice.Several;
+import dev.fanout.internal.slice.SliceElements;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -74,8 +74,8 @@ public final class StreamingCall {
         }
         if (!(cell instanceof SliceRange.Unsuccessful outcome)) {
             Object kept = range.takeResult(next);
-            elements = kept instanceof Several several
-                    ? IntStream.range(0, several.size()).mapToObj(several::get).iterator()
+            elements = kept instanceof SliceElements group
+                    ? IntStream.range(0, group.size()).mapToObj(group::get).iterator()
                     : Collections.singleton(kept).iterator();
         } else if (!outcome.tolerated()) {
             failed = true;

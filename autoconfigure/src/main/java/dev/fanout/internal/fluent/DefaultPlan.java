@@ -23,8 +23,8 @@ import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.LazyInput;
 import dev.fanout.internal.slice.Packer;
-import dev.fanout.internal.slice.Relay;
-import dev.fanout.internal.slice.Several;
+import dev.fanout.internal.slice.PreviousResult;
+import dev.fanout.internal.slice.SliceElements;
 import dev.fanout.internal.slice.Slices;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings({"unchecked", "NullAway"}) // The engine is untyped, and hands back what it was given.
 final class DefaultPlan implements SeriesPlan {
 
-    private static final Joiner AS_LIST = Several::listOf;
+    private static final Joiner AS_LIST = SliceElements::listOf;
 
     private final Engine engine;
     private final Limiters limiters;
@@ -251,8 +251,8 @@ final class DefaultPlan implements SeriesPlan {
     public <T, R, E extends Exception> R reduce(Iterable<T> items, R seed, FanOut.Step<? super T, R, E> step) {
         requireNonNull(step, "step");
         refuseIf(settings.mode() != Mode.SERIES, "Only a plan from series() can reduce");
-        Relay relay = new Relay(seed, settings.onFailure() == FailurePolicy.COLLECT);
-        return run(Operation.REDUCE, items, step, item -> step.apply((R) relay.previous(), (T) item), relay);
+        PreviousResult previous = new PreviousResult(seed, settings.onFailure() == FailurePolicy.COLLECT);
+        return run(Operation.REDUCE, items, step, item -> step.apply((R) previous.get(), (T) item), previous);
     }
 
     /** A null task is refused here, as {@code SKIP} would take it for a failure of every item. */

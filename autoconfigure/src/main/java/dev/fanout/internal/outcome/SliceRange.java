@@ -3,7 +3,7 @@ package dev.fanout.internal.outcome;
 import dev.fanout.FanOutReport;
 import dev.fanout.Outcome;
 import dev.fanout.internal.slice.Joiner;
-import dev.fanout.internal.slice.Several;
+import dev.fanout.internal.slice.SliceElements;
 import dev.fanout.internal.slice.Slices;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -90,7 +90,7 @@ public final class SliceRange implements SliceResults {
 
     /** Returns false if the slice already has an outcome. */
     public boolean succeed(long slice, @Nullable Object kept) {
-        if (!irregular && (kept == null || kept instanceof Several)) {
+        if (!irregular && (kept == null || kept instanceof SliceElements)) {
             irregular = true;
         }
         return CELL.compareAndSet(cells, offset(slice), null, kept == null ? NULL : kept);

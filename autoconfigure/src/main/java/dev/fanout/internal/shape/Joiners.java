@@ -2,7 +2,7 @@ package dev.fanout.internal.shape;
 
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Joiner;
-import dev.fanout.internal.slice.Several;
+import dev.fanout.internal.slice.SliceElements;
 import dev.fanout.internal.slice.Slices;
 import java.lang.reflect.Array;
 import java.lang.reflect.Method;
@@ -113,7 +113,7 @@ public final class Joiners {
                 if (value instanceof Whole whole) {
                     wholes.add(whole.result());
                 } else {
-                    hasOthers |= !(value instanceof Several several && several.size() == 0);
+                    hasOthers |= !(value instanceof SliceElements group && group.size() == 0);
                 }
             }
             if (wholes.isEmpty() || hasOthers) {

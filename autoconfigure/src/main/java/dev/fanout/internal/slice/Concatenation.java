@@ -9,8 +9,8 @@ import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Combines results that hold elements. A slice's only element is kept bare, which lets its container die young; any other
- * number of elements is kept as {@link Several}. So is a lone null, since a bare one is a result that has been delivered.
+ * Combines results that hold elements. A slice's only element is kept by itself, which lets its container die young.
+ * Any other number is kept as {@link SliceElements}. So is a lone null, since null marks a result that was delivered.
  */
 public final class Concatenation implements Joiner {
 
@@ -34,10 +34,10 @@ public final class Concatenation implements Joiner {
             return list.get(0);
         }
         if (result == null) {
-            return Several.NULL;
+            return SliceElements.NULL;
         }
         @Nullable Object[] elements = elementsOf(result);
-        return elements.length == 1 && elements[0] != null ? elements[0] : new Several(elements);
+        return elements.length == 1 && elements[0] != null ? elements[0] : new SliceElements(elements);
     }
 
     /** Reads an {@code Iterable}, or reads and closes a {@code Stream}. */
@@ -55,32 +55,32 @@ public final class Concatenation implements Joiner {
 
     @Override
     public @Nullable Object restore(@Nullable Object kept) {
-        if (kept == null || kept == Several.NULL) {
+        if (kept == null || kept == SliceElements.NULL) {
             return null;
         }
-        return sliceResult.apply(
-                Several.listOf(kept instanceof Several several ? several.elements : new @Nullable Object[] {kept}));
+        return sliceResult.apply(SliceElements.listOf(
+                kept instanceof SliceElements group ? group.elements : new @Nullable Object[] {kept}));
     }
 
     @Override
     public Object join(@Nullable Object[] kept) {
         long total = 0;
         for (Object value : kept) {
-            total += value instanceof Several several ? several.size() : 1;
+            total += value instanceof SliceElements group ? group.size() : 1;
         }
         return wholeResult.apply(flatten(kept, Math.toIntExact(total)));
     }
 
     @Override
     public Object joinBare(@Nullable Object[] kept) {
-        return wholeResult.apply(Several.listOf(kept));
+        return wholeResult.apply(SliceElements.listOf(kept));
     }
 
     private static List<@Nullable Object> flatten(@Nullable Object[] kept, int total) {
         List<@Nullable Object> elements = new ArrayList<>(total);
         for (Object value : kept) {
-            if (value instanceof Several several) {
-                elements.addAll(several.asCollection());
+            if (value instanceof SliceElements group) {
+                elements.addAll(group.asCollection());
             } else {
                 elements.add(value);
             }

@@ -43,7 +43,7 @@ public interface Joiner {
     @Nullable
     Object join(@Nullable Object[] kept);
 
-    /** As {@link #join}, where none of the values is a {@link Several}. Looking would cost a cache miss for each. */
+    /** As {@link #join}, where no value is a {@link SliceElements}. Looking would cost a cache miss for each. */
     default @Nullable Object joinBare(@Nullable Object[] kept) {
         return join(kept);
     }

@@ -105,7 +105,8 @@ final class PackedColumn extends Column {
             places.add(Collections.<@Nullable Object>singletonList(item));
         }
         for (Change change : changes) {
-            List<@Nullable Object> left = Several.listOf(elementsOf(change).toArray());
+            List<@Nullable Object> left =
+                    SliceElements.listOf(elementsOf(change).toArray());
             int next = 0;
             for (int i = change.from(); i < change.to(); i++) {
                 // A slice's places need not be adjacent, so each element keeps its own. The last takes any extra ones.

@@ -11,7 +11,7 @@ public interface Packer {
     Packer ITEM = (items, from, to) -> items[from];
 
     /** An {@code ArrayList} of the slice's items. */
-    Packer LIST = (items, from, to) -> Several.listOf(Arrays.copyOfRange(items, from, to));
+    Packer LIST = (items, from, to) -> SliceElements.listOf(Arrays.copyOfRange(items, from, to));
 
     /** As {@link #LIST}, for a parameter that takes any list. */
     Packer ANY_LIST = (items, from, to) -> to - from == 1 ? new OneItemList(items[from]) : LIST.pack(items, from, to);

@@ -6,21 +6,21 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The elements of a slice's result, where they cannot be kept bare. No user's value can be taken for it. */
-public final class Several {
+/** The elements of a slice's result. A single one that is not null is kept by itself, without this wrapper. */
+public final class SliceElements {
 
     /** A null result. */
-    static final Several NULL = new Several(new Object[0]);
+    static final SliceElements NULL = new SliceElements(new Object[0]);
 
     final @Nullable Object[] elements;
 
-    Several(@Nullable Object[] elements) {
+    SliceElements(@Nullable Object[] elements) {
         this.elements = elements;
     }
 
     /** Returns a new, modifiable list, filled with one bulk copy. */
     public static List<@Nullable Object> listOf(@Nullable Object[] elements) {
-        return new ArrayList<@Nullable Object>(new Several(elements).asCollection());
+        return new ArrayList<@Nullable Object>(new SliceElements(elements).asCollection());
     }
 
     /** Lends the array itself to a list's constructor or {@code addAll}, which would otherwise copy it twice. */

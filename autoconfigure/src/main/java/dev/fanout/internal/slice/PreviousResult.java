@@ -3,18 +3,18 @@ package dev.fanout.internal.slice;
 import org.jspecify.annotations.Nullable;
 
 /** Carries each result of a series to the next slice. One call's own: slices run one at a time. */
-public final class Relay implements Joiner {
+public final class PreviousResult implements Joiner {
 
     private final boolean reportsValues;
     private volatile @Nullable Object previous;
 
     /** Unless {@code reportsValues}, a result is garbage as soon as the next one replaces it. */
-    public Relay(@Nullable Object seed, boolean reportsValues) {
+    public PreviousResult(@Nullable Object seed, boolean reportsValues) {
         this.previous = seed;
         this.reportsValues = reportsValues;
     }
 
-    public @Nullable Object previous() {
+    public @Nullable Object get() {
         return previous;
     }
 
