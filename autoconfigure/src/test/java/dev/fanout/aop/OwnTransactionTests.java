@@ -1,6 +1,7 @@
 package dev.fanout.aop;
 
 import static dev.fanout.TransactionPolicy.DETACH;
+import static dev.fanout.TransactionPolicy.FENCE;
 import static dev.fanout.testing.Refusals.assertRefusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -32,6 +33,7 @@ import org.springframework.retry.annotation.Retryable;
 import org.springframework.transaction.IllegalTransactionStateException;
 import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
+import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.interceptor.TransactionAspectSupport;
@@ -105,7 +107,8 @@ class OwnTransactionTests {
             assertThatThrownBy(() -> writer.mandatory(FOUR)).isInstanceOf(IllegalTransactionStateException.class);
             new TransactionTemplate(context.getBean(PlatformTransactionManager.class)).executeWithoutResult(status -> {
                 writer.mandatory(List.of(1, 2));
-                assertThat(Ledger.rows(context)).containsExactly(1, 2);
+                writer.mandatoryFuture(List.of(5, 6)).join();
+                assertThat(Ledger.rows(context)).containsExactly(1, 2, 5, 6);
                 status.setRollbackOnly();
             });
             assertThat(Ledger.rows(context)).isEmpty();
@@ -150,6 +153,35 @@ class OwnTransactionTests {
                             "no longer be atomic",
                             "transaction = DETACH");
         }
+    }
+
+    @Test
+    void aReadOnlyTransactionThatPromisesOneSnapshotIsRefusedWhereSlicesCannotShareIt() {
+        assertRefusal(application.withBean(SnapshotPerSlice.class))
+                .contains("isolation above READ_COMMITTED", "not read the same data", "@Series", "DETACH");
+        application.withBean(Snapshots.class).run(context -> {
+            Snapshots snapshots = context.getBean(Snapshots.class);
+            assertThat(Set.copyOf(snapshots.series(FOUR))).hasSize(1);
+            assertThat(Set.copyOf(snapshots.detached(FOUR))).hasSize(4);
+            assertThat(Set.copyOf(snapshots.readCommitted(FOUR))).hasSize(4);
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(classes = {DefaultOrder.class, BeforeOurs.class})
+    void aFencedMethodsTransactionIsNeverRefusedOrGivenToItsSlices(Class<?> transactions) {
+        database.withUserConfiguration(transactions).withBean(Fenced.class).run(context -> {
+            Fenced fenced = context.getBean(Fenced.class);
+            assertThat(fenced.writing(FOUR, new CountDownLatch(4))).isEqualTo(FOUR);
+            assertThat(fenced.snapshot(FOUR)).isEqualTo(FOUR);
+            assertThat(fenced.notSupported(FOUR)).isEqualTo(FOUR);
+            assertThatThrownBy(() -> fenced.mandatory(FOUR)).isInstanceOf(IllegalTransactionStateException.class);
+        });
+    }
+
+    @Test
+    void fenceOnAStreamMethodIsCheckedAsJoinIs() {
+        assertRefusal(application.withBean(FencedStream.class)).contains("no longer be atomic");
     }
 
     @Test
@@ -235,6 +267,13 @@ class OwnTransactionTests {
             insert(items);
         }
 
+        @Transactional(propagation = Propagation.MANDATORY)
+        @Limited(2)
+        public CompletableFuture<Void> mandatoryFuture(List<Integer> items) {
+            insert(items);
+            return CompletableFuture.completedFuture(null);
+        }
+
         @Retry(name = "insert")
         @Transactional
         @Series
@@ -293,6 +332,64 @@ class OwnTransactionTests {
         @Series(transaction = DETACH)
         public List<Object> detachedSeries(List<Integer> items) {
             return List.of(TransactionAspectSupport.currentTransactionStatus());
+        }
+    }
+
+    @Transactional(readOnly = true, isolation = Isolation.REPEATABLE_READ)
+    static class Snapshots {
+        @Series
+        public List<Object> series(List<Integer> items) {
+            return List.of(TransactionAspectSupport.currentTransactionStatus());
+        }
+
+        @Parallel(transaction = DETACH)
+        public List<Object> detached(List<Integer> items) {
+            return series(items);
+        }
+
+        @Transactional(readOnly = true, isolation = Isolation.READ_COMMITTED)
+        @Parallel
+        public List<Object> readCommitted(List<Integer> items) {
+            return series(items);
+        }
+    }
+
+    static class SnapshotPerSlice {
+        @Transactional(readOnly = true, isolation = Isolation.REPEATABLE_READ)
+        @Limited(4)
+        public void read(List<Integer> items) {}
+    }
+
+    static class Fenced {
+        @Transactional
+        @Parallel(transaction = FENCE)
+        public List<Integer> writing(List<Integer> items, CountDownLatch all) {
+            Latches.meet(all);
+            return items;
+        }
+
+        @Transactional(readOnly = true, isolation = Isolation.SERIALIZABLE)
+        @Parallel(transaction = FENCE)
+        public List<Integer> snapshot(List<Integer> items) {
+            return items;
+        }
+
+        @Transactional(propagation = Propagation.NOT_SUPPORTED)
+        @Parallel(transaction = FENCE)
+        public List<Integer> notSupported(List<Integer> items) {
+            return items;
+        }
+
+        @Transactional(propagation = Propagation.MANDATORY)
+        @Parallel(transaction = FENCE)
+        public void mandatory(List<Integer> items) {}
+    }
+
+    static class FencedStream {
+        @Transactional
+        @Parallel(transaction = FENCE)
+        public Stream<Integer> write(List<Integer> items) {
+            return items.stream();
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.fanout.FanOut;
+import dev.fanout.FanOutException;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Limited;
 import dev.fanout.Plan;
@@ -152,27 +153,88 @@ class CallerTransactionTests {
             }
             assertThat(output.getAll().lines().filter(line -> line.contains("DETACH")))
                     .satisfiesExactly(
-                            line -> assertThat(line).contains("WARN", "Rows.joined"),
+                            line -> assertThat(line)
+                                    .containsSubsequence(
+                                            "WARN",
+                                            "Rows.joined",
+                                            "inside a transaction",
+                                            "transaction = FENCE",
+                                            "transaction = DETACH",
+                                            "takes a connection",
+                                            "no rollback undoes")
+                                    .doesNotContain("open-in-view"),
                             line -> assertThat(line).contains("WARN", "Rows.streamed"));
         });
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void futureAndReactiveMethodsNeverJoin(boolean sequential) {
+    void aFutureMethodsWritesAreRolledBackWithItsCaller(boolean sequential) {
+        app.withPropertyValues("fanout.sequential=" + sequential).run(context -> {
+            Rows rows = context.getBean(Rows.class);
+            rolledBack(() -> {
+                CompletableFuture<List<Thread>> future = rows.future(IDS);
+                assertThat(count()).as("rows when it has returned").isEqualTo(4);
+                assertThat(future.join()).containsOnly(Thread.currentThread());
+            });
+            assertThat(count()).isZero();
+        });
+    }
+
+    @Test
+    void joinedFuturesStillOverlap() {
+        app.run(context -> rolledBack(() -> {
+            List<CompletableFuture<Integer>> started = new ArrayList<>();
+            CompletableFuture<List<Integer>> all = context.getBean(FanOut.class)
+                    .limited(4)
+                    .mapAsync(IDS, id -> {
+                        started.add(new CompletableFuture<>());
+                        return started.get(id - 1);
+                    });
+            assertThat(started).hasSize(4);
+            assertThat(all).isNotDone();
+            IDS.forEach(id -> started.get(id - 1).complete(id));
+            assertThat(all.join()).isEqualTo(IDS);
+        }));
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void reactiveMethodsAndDetachedFuturesNeverJoin(boolean sequential) {
         app.withPropertyValues("fanout.sequential=" + sequential).run(context -> {
             Rows rows = context.getBean(Rows.class);
             Thread caller = Thread.currentThread();
             rolledBack(() -> {
-                assertThat(rows.future(IDS).join()).doesNotContain(caller);
                 assertThat(rows.mono(List.of(5, 6)).block()).doesNotContain(caller);
                 assertThat(context.getBean(FanOut.class)
                                 .parallel()
+                                .transaction(TransactionPolicy.DETACH)
                                 .mapAsync(List.of(7, 8), id -> CompletableFuture.completedFuture(rows.insert(id)))
                                 .join())
                         .doesNotContain(caller);
             });
-            assertThat(count()).isEqualTo(8);
+            assertThat(count()).isEqualTo(4);
+        });
+    }
+
+    @Test
+    void aStreamThatIsReadAfterARollbackWritesNothing() {
+        app.run(context -> {
+            Stream<Thread> results = transaction.execute(status -> {
+                status.setRollbackOnly();
+                return context.getBean(Rows.class).streamed(IDS);
+            });
+            assertThat(results).hasSameSizeAs(IDS);
+            assertThat(count()).isZero();
+        });
+    }
+
+    @Test
+    void aStreamThatIsNeverReadIsCommitted() {
+        app.run(context -> {
+            transaction.executeWithoutResult(
+                    status -> context.getBean(Rows.class).streamed(IDS).close());
+            assertThat(count()).isEqualTo(4);
         });
     }
 
@@ -217,6 +279,18 @@ class CallerTransactionTests {
         manager.setTransactionSynchronization(DataSourceTransactionManager.SYNCHRONIZATION_NEVER);
         app.run(context -> rolledBack(() -> context.getBean(Rows.class).joined(IDS)));
         assertThat(count()).isZero();
+    }
+
+    @Test
+    void fencedSlicesOverlapInAJdbcTransactionAndCannotUseIt() {
+        app.run(context -> rolledBack(() -> {
+            Plan fenced = context.getBean(FanOut.class).parallel().transaction(TransactionPolicy.FENCE);
+            CountDownLatch together = new CountDownLatch(4);
+            fenced.forEach(IDS, id -> Latches.meet(together));
+            assertThatThrownBy(() -> fenced.forEach(IDS, context.getBean(Rows.class)::insert))
+                    .isInstanceOf(FanOutException.class);
+            assertThat(count()).isZero();
+        }));
     }
 
     @Test

@@ -11,7 +11,6 @@ import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.Transactions;
 import dev.fanout.internal.slice.Slices;
 import java.lang.reflect.Field;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -44,21 +43,16 @@ public final class CallerTransaction implements Transactions {
         }
         Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
         boolean active = isActive();
-        if (!active && resources.isEmpty()) {
+        // A fenced slice only seems to have a transaction, and the calls that it makes take its fence along.
+        if ((!active && resources.isEmpty()) || Fence.onThisThread() != null) {
             return null;
         }
-        Fence fence = Fence.onThisThread();
-        if (fence != null ? fence.hidesFilters() : hasFilters(resources.values())) {
+        if (HIBERNATE && resources.values().stream().anyMatch(HibernateSessions::hasOwnFilters)) {
             return new CallerBound(
                     Kind.CONTEXT,
                     "was called with Hibernate filters that a session on another thread would not have",
-                    USE_FENCE + " Otherwise declare them with @FilterDef(autoEnabled = true) and parameter resolvers.");
-        }
-        if (fence != null) {
-            return new CallerBound(
-                    Kind.TRANSACTION,
-                    "was called by a slice with transaction = FENCE",
-                    "Return a List to run them side by side.");
+                    USE_FENCE + " If they do, keep transaction = JOIN on a blocking method, or declare the filters with"
+                            + " @FilterDef(autoEnabled = true) and parameter resolvers.");
         }
         // Open-in-view and the SUPPORTS and NOT_SUPPORTED scopes bind resources with no transaction, and a manager
         // without synchronization, such as JMS's or Kafka's, shows its transaction in no other way.
@@ -93,11 +87,17 @@ public final class CallerTransaction implements Transactions {
         if (!Fence.isSupported() || (!canFence(resources) && current() != null)) {
             return null;
         }
-        Fence fence = new Fence(job.name(), onTouch, hasFilters(resources.values()));
+        Fence fence = new Fence(job.name(), onTouch);
         if (HIBERNATE) {
             resources.values().forEach(resource -> HibernateSessions.guard(resource, fence));
         }
         return fence;
+    }
+
+    @Override
+    public @Nullable CallContext enclosingFence() {
+        Fence outer = Library.SPRING_TX.isPresent() ? Fence.onThisThread() : null;
+        return outer == null ? null : outer.nested(touch -> {});
     }
 
     /** Spring does not know of the transaction of dynamic-datasource's {@code @DSTransactional}. */
@@ -115,10 +115,6 @@ public final class CallerTransaction implements Transactions {
 
     private static boolean isSessionWithoutTransaction(Object resource) {
         return Library.SPRING_ORM.isPresent() && resource instanceof EntityManagerHolder && !hasTransaction(resource);
-    }
-
-    private static boolean hasFilters(Collection<Object> resources) {
-        return HIBERNATE && resources.stream().anyMatch(HibernateSessions::hasOwnFilters);
     }
 
     /** A transaction that belongs to none of the resources is JTA's or the like, which can be used unseen. */

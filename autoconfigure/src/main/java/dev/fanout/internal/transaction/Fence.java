@@ -37,14 +37,12 @@ final class Fence implements CallContext {
 
     private final CallName name;
     private final Consumer<FanOutException> onTouch;
-    private final boolean hidesFilters;
     private final Thread caller = Thread.currentThread();
     private final List<Runnable> releases = new ArrayList<>();
 
-    Fence(CallName name, Consumer<FanOutException> onTouch, boolean hidesFilters) {
+    Fence(CallName name, Consumer<FanOutException> onTouch) {
         this.name = name;
         this.onTouch = onTouch;
-        this.hidesFilters = hidesFilters;
     }
 
     /** Whether this version of Spring has the thread-locals that are replaced here. */
@@ -58,12 +56,7 @@ final class Fence implements CallContext {
 
     /** Returns the fence of a call that one of these slices makes. A touch there fails both calls. */
     Fence nested(Consumer<FanOutException> onNestedTouch) {
-        return new Fence(name, onTouch.andThen(onNestedTouch), hidesFilters);
-    }
-
-    /** Whether the caller's session has filters of its own, so that no work may leave the fence. */
-    boolean hidesFilters() {
-        return hidesFilters;
+        return new Fence(name, onTouch.andThen(onNestedTouch));
     }
 
     boolean isCallersThread() {

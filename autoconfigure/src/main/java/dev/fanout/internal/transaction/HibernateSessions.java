@@ -91,12 +91,10 @@ final class HibernateSessions {
     }
 
     private static void check(Object session) {
-        Fence fence = Fence.onThisThread();
-        if (fence == null) {
-            // A slice may have handed its entity to a thread of its own.
-            fence = guarded.get(session);
-        }
-        if (fence != null && !fence.isCallersThread()) {
+        Fence slicesFence = Fence.onThisThread();
+        // A slice may have handed its entity to a thread of its own.
+        Fence fence = slicesFence != null ? slicesFence : guarded.get(session);
+        if (fence != null && (slicesFence != null || !fence.isCallersThread())) {
             throw fence.touched("loaded a lazy association or field");
         }
     }
