@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.fanout.FailurePolicy;
 import dev.fanout.FanOutException;
+import dev.fanout.OverloadException;
 import dev.fanout.Plan;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Peak;
@@ -19,7 +20,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -414,6 +417,56 @@ abstract class SharedLimitContract {
                     .withMessageContainingAll("'a'", "at least 1");
             work.endAll();
             call.join();
+        }
+    }
+
+    @Test
+    void adaptiveLimitStartsUnderItsCeilingAndFallsOnRefusals() {
+        try (Instance app = start("a.concurrency=6", "a.adaptive=true")) {
+            HeldSlices work = new HeldSlices();
+            CompletableFuture<?> call = inBackground(() -> app.downstream.parallel(upTo(7), work));
+            work.settleAt(6);
+            work.endAll();
+            call.join();
+
+            app.on("a").onFailure(FailurePolicy.SKIP).forEach(upTo(3), item -> {
+                throw new OverloadException("busy");
+            });
+
+            assertThat(app.limit.concurrency()).isLessThan(6);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void refusedSlicesTakeAnotherTurn(boolean adaptive) {
+        try (Instance app = start("a.concurrency=6", "a.adaptive=" + adaptive)) {
+            Set<Integer> refused = ConcurrentHashMap.newKeySet();
+
+            List<Integer> results = app.on("a").overloadRetries(1).map(upTo(6), item -> {
+                if (item % 2 == 1 && refused.add(item)) {
+                    throw new OverloadException("busy");
+                }
+                return item;
+            });
+
+            assertThat(results).isEqualTo(upTo(6));
+        }
+    }
+
+    @Test
+    void retryAfterPausesTheLimitForOtherCallsToo() {
+        try (Instance app = start("a.concurrency=9", "a.adaptive=true")) {
+            long begin = System.nanoTime();
+            OverloadException refusal = new OverloadException(Duration.ofMillis(200), null);
+
+            assertThat(catchThrowable(() -> app.downstream.series(upTo(1), item -> {
+                        throw refusal;
+                    })))
+                    .isSameAs(refusal);
+
+            app.downstream.parallel(
+                    upTo(1), item -> assertThat(System.nanoTime() - begin).isGreaterThanOrEqualTo(200_000_000));
         }
     }
 

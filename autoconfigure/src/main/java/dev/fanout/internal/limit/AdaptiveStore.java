@@ -28,8 +28,7 @@ public final class AdaptiveStore implements PermitStore {
     public AdaptiveStore(PermitStore store, ScheduledExecutorService timer, LongSupplier clock) {
         this.store = store;
         this.clock = clock;
-        this.alarm =
-                new Alarm(timer, clock, () -> Objects.requireNonNull(watcher).changed());
+        this.alarm = new Alarm(timer, clock, this::tellWatcher);
         this.window = new AdaptiveWindow(store::concurrency, clock.getAsLong());
     }
 
@@ -37,6 +36,10 @@ public final class AdaptiveStore implements PermitStore {
     public void watch(Watcher watcher) {
         this.watcher = watcher;
         store.watch(watcher);
+    }
+
+    private void tellWatcher() {
+        Objects.requireNonNull(watcher).changed();
     }
 
     @Override
@@ -67,8 +70,10 @@ public final class AdaptiveStore implements PermitStore {
     }
 
     @Override
-    public boolean allowsReuse() {
-        return false;
+    public synchronized boolean allowsReuse() {
+        return store.allowsReuse()
+                && inFlight <= window.concurrency()
+                && window.nanosToNextStart(clock.getAsLong()) <= 0;
     }
 
     @Override
@@ -97,12 +102,13 @@ public final class AdaptiveStore implements PermitStore {
         alarm.ring();
     }
 
-    /** The lease of one attempt. The release that follows its outcome makes the limiter look at the window again. */
+    /** Serves one attempt after another. The first is counted with the lease, so that no second one passes its spacing. */
     final class AdaptiveLease implements Lease {
 
         private final Lease lease;
         private final boolean borrowed;
-        private final AdaptiveWindow.Attempt attempt;
+        private AdaptiveWindow.Attempt attempt;
+        private boolean used;
 
         private AdaptiveLease(Lease lease, boolean borrowed, AdaptiveWindow.Attempt attempt) {
             this.lease = lease;
@@ -112,12 +118,24 @@ public final class AdaptiveStore implements PermitStore {
 
         @Override
         public void start(double weight) {
+            synchronized (AdaptiveStore.this) {
+                if (used) {
+                    window.end(attempt);
+                    attempt = window.start(inFlight, clock.getAsLong());
+                }
+                used = true;
+            }
             lease.start(weight);
         }
 
         void succeeded() {
+            boolean hasRoom;
             synchronized (AdaptiveStore.this) {
                 window.succeeded(attempt, clock.getAsLong());
+                hasRoom = inFlight < window.concurrency();
+            }
+            if (hasRoom) {
+                tellWatcher();
             }
         }
 

@@ -57,13 +57,14 @@ final class SimulatedCall implements PermitSource.Owner {
     public boolean wake() {
         time.after(0, () -> {
             for (Permit permit = permits.tryAcquire(); permit != null; permit = permits.tryAcquire()) {
-                attempt(permit, Objects.requireNonNullElse(retries.poll(), 0));
+                attempt(permit);
             }
         });
         return true;
     }
 
-    private void attempt(Permit permit, int refusals) {
+    private void attempt(Permit permit) {
+        int refusals = Objects.requireNonNullElse(retries.poll(), 0);
         double began = service.now();
         permit.start(1);
         service.request(isServed -> {
@@ -80,7 +81,11 @@ final class SimulatedCall implements PermitSource.Owner {
                     time.after(delay.toNanos(), () -> retries.addFirst(refusals + 1));
                 }
             }
-            permit.release();
+            if (isServed && permit.isReusable()) {
+                attempt(permit);
+            } else {
+                permit.release();
+            }
         });
     }
 
