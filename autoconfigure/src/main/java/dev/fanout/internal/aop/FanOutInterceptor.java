@@ -92,7 +92,14 @@ final class FanOutInterceptor implements MethodInterceptor {
                     }
                 }
             }
-            case STREAM -> engine.get().stream(job).onClose(() -> splitter.close(arguments));
+            case STREAM -> {
+                try {
+                    yield engine.get().stream(job).onClose(() -> splitter.close(arguments));
+                } catch (Throwable failure) {
+                    splitter.close(arguments);
+                    throw failure;
+                }
+            }
             case FUTURE -> engine.get().start(job, engine.get().originOf(job));
             case MONO -> ReactiveCalls.mono(engine.get(), () -> jobFor(plan, input, arguments, invoker));
             case FLUX -> ReactiveCalls.flux(engine.get(), job);
