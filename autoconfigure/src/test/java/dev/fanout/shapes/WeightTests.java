@@ -7,8 +7,8 @@ import dev.fanout.FailurePolicy;
 import dev.fanout.Limited;
 import dev.fanout.Series;
 import dev.fanout.internal.slice.Batching;
-import dev.fanout.internal.slice.Column;
 import dev.fanout.internal.slice.LazyInput;
+import dev.fanout.internal.slice.PackedColumn;
 import dev.fanout.internal.slice.Packer;
 import dev.fanout.internal.slice.SliceReader;
 import dev.fanout.internal.slice.Slices;
@@ -99,13 +99,13 @@ class WeightTests {
         List<Double> lazy = new ArrayList<>();
         SliceReader reader = new SliceReader(new LazyInput(List.of(items), batching, Packer.LIST, false));
 
-        Slices eager = Slices.of(Column.of(items, Packer.LIST), batching);
+        Slices eager = Slices.of(new PackedColumn(items, Packer.LIST), batching);
         while (reader.read(() -> false, slice -> lazy.add(slice.weight(0)))) {}
 
         assertThat(lazy).containsExactly(4.5, 2.0, 7.0);
         assertThat(Stream.of(0, 1, 2).map(eager::weight)).isEqualTo(lazy);
         assertThat(weighings).hasValue(8);
-        assertThat(Slices.withoutRepeats(Column.of(items, Packer.LIST), batching)
+        assertThat(Slices.withoutRepeats(new PackedColumn(items, Packer.LIST), batching)
                         .weight(1))
                 .isEqualTo(7);
     }

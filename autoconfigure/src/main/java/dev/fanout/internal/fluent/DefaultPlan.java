@@ -22,6 +22,7 @@ import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Joiner;
 import dev.fanout.internal.slice.LazyInput;
+import dev.fanout.internal.slice.PackedColumn;
 import dev.fanout.internal.slice.Packer;
 import dev.fanout.internal.slice.PreviousResult;
 import dev.fanout.internal.slice.SliceElements;
@@ -270,12 +271,12 @@ final class DefaultPlan implements SeriesPlan {
 
     private static Input input(Iterable<?> items, Batching batching, Packer packer) {
         return requireNonNull(items, "items") instanceof Collection<?> collection
-                ? Slices.of(Column.of(collection.toArray(), packer), batching)
+                ? Slices.of(new PackedColumn(collection.toArray(), packer), batching)
                 : new LazyInput(items, batching, packer, false);
     }
 
     private static Column readWhole(Iterable<?> items) {
-        return Column.of(Concatenation.elementsOf(requireNonNull(items, "items")), Packer.ITEM);
+        return new PackedColumn(Concatenation.elementsOf(requireNonNull(items, "items")), Packer.ITEM);
     }
 
     @SuppressWarnings("TypeParameterUnusedInFormals") // The joiner decides the type.

@@ -1,9 +1,11 @@
 package dev.fanout.internal.shape;
 
+import dev.fanout.internal.slice.ArrayColumn;
 import dev.fanout.internal.slice.Batching;
 import dev.fanout.internal.slice.Column;
 import dev.fanout.internal.slice.Concatenation;
 import dev.fanout.internal.slice.LazyInput;
+import dev.fanout.internal.slice.PackedColumn;
 import dev.fanout.internal.slice.Packer;
 import java.util.AbstractMap.SimpleImmutableEntry;
 import java.util.ArrayList;
@@ -94,33 +96,33 @@ final class ItemsParameter {
     /** Reads the whole argument, once. */
     Column read(@Nullable Object argument) {
         if (argument == null) {
-            return Column.of(new Object[0], (items, from, to) -> null);
+            return new PackedColumn(new Object[0], (items, from, to) -> null);
         }
         if (type.isArray()) {
-            return Column.ofArray(argument);
+            return ArrayColumn.copyOf(argument);
         }
         if (Containers.isMap(type)) {
             return readEntries((Map<?, ?>) argument);
         }
         @Nullable Object[] elements = Concatenation.elementsOf(argument);
         if (isSet(argument)) {
-            return Column.of(
+            return new PackedColumn(
                     elements,
                     losingNothing(packing(Containers.sets(declared, argument)), packing(Containers::identitySet)));
         }
         if (type == Queue.class && Containers.isPriorityQueue(argument)) {
             Comparator<@Nullable Object> priority = Containers.priorityOf(argument);
             Arrays.sort(elements, priority);
-            return Column.of(elements, packing(size -> new PriorityQueue<>(priority)));
+            return new PackedColumn(elements, packing(size -> new PriorityQueue<>(priority)));
         }
-        return Column.of(elements, Objects.requireNonNull(sequencePacker));
+        return new PackedColumn(elements, Objects.requireNonNull(sequencePacker));
     }
 
     /** The entries are copied, as a map's own are live views of it. */
     private Column readEntries(Map<?, ?> map) {
         List<Map.Entry<?, ?>> entries = new ArrayList<>(map.size());
         map.forEach((key, value) -> entries.add(new SimpleImmutableEntry<>(key, value)));
-        return Column.of(
+        return new PackedColumn(
                 entries.toArray(),
                 losingNothing(packingEntries(Containers.maps(declared, map)), packingEntries(IdentityHashMap::new)));
     }

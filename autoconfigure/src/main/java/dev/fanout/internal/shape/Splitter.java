@@ -4,6 +4,7 @@ import dev.fanout.Items;
 import dev.fanout.Previous;
 import dev.fanout.internal.slice.Batching;
 import dev.fanout.internal.slice.Column;
+import dev.fanout.internal.slice.Columns;
 import dev.fanout.internal.slice.Input;
 import dev.fanout.internal.slice.Slices;
 import java.lang.reflect.Method;
@@ -234,7 +235,7 @@ public final class Splitter {
             throw new IllegalArgumentException("The @Items parameters of " + method
                     + " are cut in step, so they need equal sizes, but theirs are " + sizes);
         }
-        return Column.inStep(columns);
+        return new Columns(columns);
     }
 
     /** Puts a slice in the place of the whole among a call's arguments. */

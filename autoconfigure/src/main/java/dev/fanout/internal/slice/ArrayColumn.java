@@ -8,15 +8,20 @@ import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The items of an array. Primitives stay unboxed. */
-final class ArrayColumn extends Column {
+public final class ArrayColumn extends Column {
 
     private final Object array;
 
-    ArrayColumn(Object array) {
+    private ArrayColumn(Object array) {
         this.array = array;
     }
 
-    static Object copy(Object array, int from, int to) {
+    /** Copies an array of any component type, whose slices have the same type. */
+    public static Column copyOf(Object array) {
+        return new ArrayColumn(copy(array, 0, Array.getLength(array)));
+    }
+
+    private static Object copy(Object array, int from, int to) {
         Object copy = Array.newInstance(array.getClass().getComponentType(), to - from);
         System.arraycopy(array, from, copy, 0, to - from);
         return copy;

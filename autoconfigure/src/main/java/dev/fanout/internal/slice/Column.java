@@ -1,6 +1,5 @@
 package dev.fanout.internal.slice;
 
-import java.lang.reflect.Array;
 import java.util.List;
 import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -9,21 +8,6 @@ import org.jspecify.annotations.Nullable;
 public abstract class Column {
 
     Column() {}
-
-    /** Takes ownership of {@code items}. */
-    public static Column of(@Nullable Object[] items, Packer packer) {
-        return new PackedColumn(items, packer);
-    }
-
-    /** Copies an array of any component type, whose slices have the same type. */
-    public static Column ofArray(Object array) {
-        return new ArrayColumn(ArrayColumn.copy(array, 0, Array.getLength(array)));
-    }
-
-    /** Cuts columns of one size in step. A slice's argument is an array with one value for each. */
-    public static Column inStep(List<Column> columns) {
-        return new Columns(columns);
-    }
 
     public abstract int size();
 

@@ -6,11 +6,11 @@ import java.util.function.IntUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Several columns of one size, cut in step. An argument, the caller's or a slice's, has one value per column. */
-final class Columns extends Column {
+public final class Columns extends Column {
 
     private final List<Column> columns;
 
-    Columns(List<Column> columns) {
+    public Columns(List<Column> columns) {
         this.columns = columns;
     }
 

@@ -15,12 +15,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The elements of a collection or stream, or the entries of a map, which a {@link Packer} makes into arguments. */
 @SuppressWarnings({"ReferenceEquality", "unchecked"}) // An equal item in an item's place is a change.
-final class PackedColumn extends Column {
+public final class PackedColumn extends Column {
 
     private final @Nullable Object[] items;
     private final Packer packer;
 
-    PackedColumn(@Nullable Object[] items, Packer packer) {
+    /** Takes ownership of {@code items}. */
+    public PackedColumn(@Nullable Object[] items, Packer packer) {
         this.items = items;
         this.packer = packer;
     }

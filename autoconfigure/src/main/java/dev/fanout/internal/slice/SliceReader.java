@@ -60,7 +60,7 @@ public final class SliceReader {
     }
 
     private Slices takeBatch() {
-        Slices slice = Slices.whole(Column.of(batch.toArray(), input.packer()), weight);
+        Slices slice = Slices.whole(new PackedColumn(batch.toArray(), input.packer()), weight);
         batch.clear();
         weight = 0;
         return slice;
