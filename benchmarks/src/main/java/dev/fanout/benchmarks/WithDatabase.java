@@ -5,25 +5,25 @@ import dev.fanout.TransactionPolicy;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
-import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.transaction.support.TransactionTemplate;
-import org.springframework.util.Assert;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.client.RestClient;
 
 /** A request to Tomcat that loads a row for each item, calls a service for each, and saves the answers, on one connection. */
 final class WithDatabase {
+
+    /** Requests to a service that answers at once, as the slow ones are too few to have Tomcat and Hibernate compiled. */
+    private static final int QUICK_WARM_UPS = 300;
 
     private WithDatabase() {}
 
@@ -42,25 +42,24 @@ final class WithDatabase {
         jdbc.update(
                 "insert into quote (id, answer) select n, '' from generate_series(0, ?) n",
                 job.load().size() - 1);
-        UnaryOperator<Object> task = job.newTask();
-        application.getBean(Pages.class).remoteCall =
-                quote -> quote.answer = "" + task.apply(job.items().get(quote.id));
+        RestClient client = RestClient.create(
+                "http://127.0.0.1:" + application.getEnvironment().getRequiredProperty("local.server.port"));
+        Supplier<Object> request = () -> client.get().uri("/" + path).retrieve().toBodilessEntity();
 
-        HttpClient client =
-                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
-        String port = application.getEnvironment().getRequiredProperty("local.server.port");
-        HttpRequest request = HttpRequest.newBuilder(URI.create("http://127.0.0.1:" + port + "/" + path))
-                .build();
+        Pages pages = application.getBean(Pages.class);
+        for (int i = 0; i < QUICK_WARM_UPS; i++) {
+            String answer = "warm-up " + i;
+            pages.remoteCall = quote -> quote.answer = answer;
+            request.get();
+        }
+
+        UnaryOperator<Object> task = job.newTask();
+        pages.remoteCall = quote -> quote.answer = "" + task.apply(job.items().get(quote.id));
         List<String> expected = Mapper.loop(job.load().type().results(job.load().size()), String::valueOf);
-        return new Call(
-                () -> client.send(request, HttpResponse.BodyHandlers.discarding())
-                        .statusCode(),
-                status -> {
-                    Assert.state(status.equals(200), "The request ended with status " + status);
-                    ResultCheck.verify(
-                            jdbc.queryForList("select answer from quote order by id", String.class), expected);
-                    jdbc.update("update quote set answer = ''");
-                });
+        return new Call(request::get, response -> {
+            ResultCheck.verify(jdbc.queryForList("select answer from quote order by id", String.class), expected);
+            jdbc.update("update quote set answer = ''");
+        });
     }
 
     @Entity(name = "Quote")
