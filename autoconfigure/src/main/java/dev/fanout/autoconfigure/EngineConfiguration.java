@@ -8,6 +8,7 @@ import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.transaction.CallerTransaction;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -38,6 +39,12 @@ class EngineConfiguration {
         };
     }
 
+    @Bean
+    @Lazy(false)
+    static LazyBeanCreation fanOutLazyBeanCreation(BeanFactory beans) {
+        return new LazyBeanCreation(beans);
+    }
+
     /** Never lazy, so that a bad property stops the start-up and the collaborators are settled by its end. */
     @Bean
     @Lazy(false)
@@ -45,7 +52,8 @@ class EngineConfiguration {
             FanOutProperties properties,
             Environment environment,
             ConfigurableListableBeanFactory beans,
-            Collaborators collaborators) {
+            Collaborators collaborators,
+            LazyBeanCreation lazyBeans) {
         ExecutorProperties executor = properties.executor();
         executor.check();
         boolean virtual = environment.getProperty("spring.threads.virtual.enabled", boolean.class, false)
@@ -57,8 +65,9 @@ class EngineConfiguration {
                 executor.shutdownTimeout(),
                 virtual,
                 properties.sequential(),
-                StringUtils.hasText(executor.beanName()) ? BorrowedExecutor.find(beans, executor.beanName()) : null);
-        return new Engine(settings, new ApplicationSurroundings(collaborators), new CallerTransaction());
+                StringUtils.hasText(executor.beanName()) ? UserExecutor.find(beans, executor.beanName()) : null);
+        return new Engine(
+                settings, lazyBeans.addTo(new ApplicationSurroundings(collaborators)), new CallerTransaction());
     }
 
     @Bean

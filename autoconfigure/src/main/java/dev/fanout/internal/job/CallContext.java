@@ -25,4 +25,19 @@ public interface CallContext {
      * it throws fails a call that would have succeeded. Slices that were abandoned may still be running.
      */
     default void finish() {}
+
+    /** Returns the context of a call that has to stay on its caller's thread, and so needs nothing carried. */
+    static CallContext onlyOnCaller(CallerBound reason) {
+        return new CallContext() {
+            @Override
+            public void run(Runnable slices) {
+                throw reason;
+            }
+
+            @Override
+            public CallerBound callerBound() {
+                return reason;
+            }
+        };
+    }
 }

@@ -13,9 +13,9 @@ import org.springframework.scheduling.concurrent.ConcurrentTaskExecutor;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskExecutor;
 
 /** Finds and checks the bean that {@code fanout.executor.bean-name} names. */
-final class BorrowedExecutor {
+final class UserExecutor {
 
-    private BorrowedExecutor() {}
+    private UserExecutor() {}
 
     static Executor find(ListableBeanFactory beans, String name) {
         String setting = "fanout.executor.bean-name is '" + name + "', but ";
