@@ -22,6 +22,7 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.FanOutReport;
 import dev.fanout.Outcome;
+import dev.fanout.Plan;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.io.IOException;
@@ -29,8 +30,10 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
@@ -66,6 +69,29 @@ class FailureTests {
             assertThat(thrown).hasMessage("at 0");
             assertThat(warnings.exceptions()).hasSizeBetween(9, 10).doesNotContain(thrown);
             assertThat(warnings.messages()).last().asString().contains("30 slices");
+        });
+    }
+
+    @Test
+    void stopRunsEveryItemBeforeTheFailureThoughItWaitedForItsKey() {
+        List<String> items = List.of("A1", "A2", "A3", "B1", "A4", "C1");
+        in(app(), (fanOut, engine) -> {
+            for (Iterable<String> input : List.<Iterable<String>>of(items, items::iterator)) {
+                Queue<String> done = new ConcurrentLinkedQueue<>();
+                Plan plan = fanOut.limited(2).key((String item) -> item.charAt(0));
+
+                assertThatThrownBy(() -> plan.forEach(input, item -> {
+                            if (item.equals("B1")) {
+                                fail(item);
+                            }
+                            eventually(() -> assertThat(engine.runningCalls())
+                                    .allMatch(call -> call.status().progress().failed() == 1 && call.running() == 1));
+                            done.add(item);
+                        }))
+                        .isInstanceOf(IOException.class);
+
+                assertThat(done).containsExactly("A1", "A2", "A3");
+            }
         });
     }
 

@@ -75,17 +75,21 @@ class ActuatorTests {
         assertThat(scrape.lines())
                 .contains(
                         "fanout_call_seconds_count{" + type
-                                + ",error=\"none\",method=\"parse\",mode=\"Parallel\",outcome=\"success\"} 1",
+                                + ",error=\"none\",method=\"parse\",mode=\"Parallel\",outcome=\"success\",serial=\"none\"} 1",
                         "fanout_call_seconds_count{" + type
-                                + ",error=\"NumberFormatException\",method=\"parse\",mode=\"Parallel\",outcome=\"failure\"} 1",
+                                + ",error=\"NumberFormatException\",method=\"parse\",mode=\"Parallel\",outcome=\"failure\",serial=\"none\"} 1",
                         "fanout_slices_total{" + type + ",method=\"parse\",state=\"succeeded\"} 3.0",
                         "fanout_slices_total{" + type + ",method=\"parse\",state=\"failed\"} 1.0",
                         "fanout_slices_total{" + type + ",method=\"parse\",state=\"abandoned\"} 0.0",
+                        "fanout_retries_total{" + type + ",method=\"parse\"} 0.0",
+                        "fanout_hedges_total{" + type + ",method=\"parse\"} 0.0",
                         "fanout_executor_active 0.0",
                         "fanout_executor_waiting 0.0",
                         "fanout_limit_active{name=\"pricing\"} 0.0",
                         "fanout_limit_waiting{name=\"pricing\"} 0.0");
-        assertThat(scrape).doesNotContain("secret");
+        assertThat(scrape)
+                .contains("fanout_limit_concurrency{name=\"pricing\"}")
+                .doesNotContain("secret");
     }
 
     @Test

@@ -319,6 +319,19 @@ class ReactiveTests {
                 .verifyComplete();
     }
 
+    @Test
+    void aSlicesElementsComeBeforeItsFailureUnlessTheSliceIsSkipped() {
+        Function<Integer, Flux<String>> body = item ->
+                item == 1 ? Flux.just("b1", "b2").concatWith(Flux.error(new Boom(item))) : Flux.just("a" + item);
+
+        StepVerifier.create(publishers.flux(upTo(3), body))
+                .expectNext("a0", "b1", "b2")
+                .verifyError(Boom.class);
+        StepVerifier.create(publishers.skip(upTo(3), body))
+                .expectNext("a0", "a2")
+                .verifyComplete();
+    }
+
     static class Publishers {
 
         @Parallel(sharedLimit = "one")

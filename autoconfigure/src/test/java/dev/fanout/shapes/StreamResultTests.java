@@ -189,6 +189,17 @@ class StreamResultTests {
     }
 
     @Test
+    void aSlicesElementsComeBeforeItsFailure() {
+        List<Integer> read = new ArrayList<>();
+        Stream<Integer> results = streams.eager(
+                List.of(0, 10, 20), n -> Stream.of(n, n + 1, n + 2).map(each -> Boom.at(each, 12)));
+
+        assertThatExceptionOfType(Boom.class).isThrownBy(() -> results.forEach(read::add));
+
+        assertThat(read).containsExactly(0, 1, 2, 10, 11);
+    }
+
+    @Test
     void cancelInterruptsAnEarlierSliceAndThrows() {
         CountDownLatch running = new CountDownLatch(2);
         Stream<Integer> results = plan.onFailure(FailurePolicy.CANCEL).stream(HUNDRED, n -> {

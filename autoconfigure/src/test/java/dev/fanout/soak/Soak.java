@@ -2,7 +2,9 @@ package dev.fanout.soak;
 
 import dev.fanout.FailurePolicy;
 import dev.fanout.FanOut;
+import dev.fanout.OverloadException;
 import dev.fanout.Plan;
+import dev.fanout.TransactionPolicy;
 import dev.fanout.soak.Trial.Item;
 import dev.fanout.testing.Peak;
 import java.lang.ref.WeakReference;
@@ -37,13 +39,11 @@ final class Soak {
     private final FanOut fanOut;
     private final Annotated annotated;
     private final Executor later;
-    private final boolean mayBeRefused;
 
-    Soak(FanOut fanOut, Annotated annotated, Executor later, boolean mayBeRefused) {
+    Soak(FanOut fanOut, Annotated annotated, Executor later) {
         this.fanOut = fanOut;
         this.annotated = annotated;
         this.later = later;
-        this.mayBeRefused = mayBeRefused;
     }
 
     void run(Trial trial) {
@@ -52,6 +52,8 @@ final class Soak {
         }
         String outer = MDC.get("trial");
         MDC.put("trial", Long.toString(trial.seed));
+        Long outerTenant = Trial.TENANT.get();
+        Trial.TENANT.set(trial.seed);
         List<Long> results = null;
         Throwable thrown = null;
         try {
@@ -63,7 +65,8 @@ final class Soak {
         }
         findings.check(Long.toString(trial.seed).equals(MDC.get("trial")), "the caller's context changed", trial);
         MDC.put("trial", outer);
-        trial.judge(results, thrown, mayBeRefused, findings);
+        Trial.TENANT.set(outerTenant);
+        trial.judge(results, thrown, findings);
     }
 
     private List<Long> throughAnnotation(Trial trial) {
@@ -140,6 +143,21 @@ final class Soak {
         FailurePolicy policy = List.of(FailurePolicy.values()).get(random.nextInt(4));
         expect(trial, limit == 5 ? Integer.MAX_VALUE : Math.max(limit, 1), policy, random.nextInt(4) == 0, false);
         plan = trial.shared ? plan.sharedLimit(LIMIT) : plan;
+        switch (random.nextInt(8)) {
+            case 0 -> {
+                trial.hedged = limit > 0;
+                plan = plan.hedges(trial.hedged ? 1 : 0);
+            }
+            case 1 -> {
+                trial.keyed = true;
+                plan = plan.key(Item::key);
+            }
+            case 2 -> plan = plan.transaction(TransactionPolicy.FENCE);
+            case 3 -> plan = plan.weight(Item::position);
+            default -> {}
+        }
+        trial.retries = trial.shared && !trial.hedged;
+        plan = plan.overloadRetries(trial.retries ? 1 : 0);
         trial.timed = random.nextInt(6) == 0;
         if (trial.timed) {
             Duration brief = Duration.ofNanos(1 + random.nextInt(500_000));
@@ -204,7 +222,7 @@ final class Soak {
         if (counted) {
             sharedPeak.exit();
         }
-        Throwable failure = trial.failureOf(item);
+        Throwable failure = trial.isRefusedNow(item) ? new OverloadException("planned") : trial.failureOf(item);
         if (failure instanceof Error error) {
             throw error;
         } else if (failure != null) {

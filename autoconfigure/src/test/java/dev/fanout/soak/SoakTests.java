@@ -57,18 +57,18 @@ class SoakTests {
 
     @Test
     void onPlatformThreads() {
-        soak(runner, 0, false);
+        soak(runner, 0);
     }
 
     @Test
     void onTooFewThreads() {
-        soak(runner.withPropertyValues("fanout.executor.max-threads=2"), 1, false);
+        soak(runner.withPropertyValues("fanout.executor.max-threads=2"), 1);
     }
 
     @Test
     void onVirtualThreads() {
         assumeTrue(Runtime.version().feature() >= 21, "Virtual threads need Java 21");
-        soak(runner.withPropertyValues("spring.threads.virtual.enabled=true"), 2, false);
+        soak(runner.withPropertyValues("spring.threads.virtual.enabled=true"), 2);
     }
 
     @Test
@@ -83,23 +83,24 @@ class SoakTests {
         soak(
                 runner.withBean("moody", Executor.class, () -> moody)
                         .withPropertyValues("fanout.executor.bean-name=moody"),
-                3,
-                true);
+                3);
     }
 
-    private void soak(ApplicationContextRunner application, int variant, boolean mayBeRefused) {
-        application.run(context -> {
-            Soak soak = new Soak(context.getBean(FanOut.class), context.getBean(Annotated.class), later, mayBeRefused);
-            callFromManyThreads(soak, new SplittableRandom(SEED * 4 + variant), context);
-            Apps.assertIdle(context);
-            assertThat(soak.findings.all()).isEmpty();
-            assertThat(soak.calls).hasValueGreaterThanOrEqualTo(CALLS_PER_EXECUTOR);
-            assertThat(soak.sharedPeak.most()).isBetween(2, Soak.SHARED_CONCURRENCY);
-            Apps.eventually(() -> {
-                System.gc();
-                assertThat(soak.sample).as("calls still on the heap").allMatch(trial -> trial.get() == null);
-            });
-        });
+    private void soak(ApplicationContextRunner application, int variant) {
+        application
+                .withPropertyValues("fanout.context.packages=dev.fanout.soak")
+                .run(context -> {
+                    Soak soak = new Soak(context.getBean(FanOut.class), context.getBean(Annotated.class), later);
+                    callFromManyThreads(soak, new SplittableRandom(SEED * 4 + variant), context);
+                    Apps.assertIdle(context);
+                    assertThat(soak.findings.all()).isEmpty();
+                    assertThat(soak.calls).hasValueGreaterThanOrEqualTo(CALLS_PER_EXECUTOR);
+                    assertThat(soak.sharedPeak.most()).isBetween(2, Soak.SHARED_CONCURRENCY);
+                    Apps.eventually(() -> {
+                        System.gc();
+                        assertThat(soak.sample).as("calls still on the heap").allMatch(trial -> trial.get() == null);
+                    });
+                });
         Apps.eventually(() -> assertThat(Thread.getAllStackTraces().keySet())
                 .noneMatch(thread -> thread.getName().startsWith(PREFIX)));
     }

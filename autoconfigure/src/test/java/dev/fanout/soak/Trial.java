@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.SplittableRandom;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicIntegerArray;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -22,6 +21,8 @@ public final class Trial {
         DAWDLE,
         FAIL,
         CRASH,
+        /** Is refused for overload once, if the call retries. */
+        REFUSED,
         NEST,
         INTERRUPT_CALLER
     }
@@ -54,6 +55,9 @@ public final class Trial {
         }
     }
 
+    /** A thread-local of the application's own, which nothing registers. */
+    static final ThreadLocal<Long> TENANT = new ThreadLocal<>();
+
     static final int KEYS = 3;
 
     final long seed;
@@ -68,6 +72,8 @@ public final class Trial {
     boolean keyed;
     boolean shared;
     boolean timed;
+    boolean retries;
+    boolean hedged;
     boolean blocking = true;
 
     /** Whether the caller walks away, which leaves slices running. */
@@ -111,6 +117,9 @@ public final class Trial {
         } else if (draw < 18 && depth < 3) {
             return Fate.NEST;
         }
+        if (draw == 99 && random.nextInt(4) == 0) {
+            return Fate.REFUSED;
+        }
         return draw < 28 ? Fate.DAWDLE : Fate.SUCCEED;
     }
 
@@ -122,8 +131,21 @@ public final class Trial {
         return failures[item.position()];
     }
 
+    boolean isRefusedNow(Item item) {
+        return retries && fateOf(item) == Fate.REFUSED && runs.get(item.position()) == 1;
+    }
+
+    private int mostRuns(Item item) {
+        return hedged || (retries && fateOf(item) == Fate.REFUSED) ? 2 : 1;
+    }
+
+    private boolean maySlicesOutliveIt() {
+        return timed || deserted || hedged;
+    }
+
     void started(Item item, Findings findings) {
-        findings.check(runs.incrementAndGet(item.position()) == 1, "an item ran twice", this);
+        findings.check(runs.incrementAndGet(item.position()) <= mostRuns(item), "an item ran too often", this);
+        findings.check(Objects.equals(TENANT.get(), seed), "a slice saw another tenant", this);
         findings.check(Long.toString(seed).equals(MDC.get("trial")), "a slice saw another call's context", this);
         peak.enter();
         findings.check(peak.most() <= limit, "the call's limit was exceeded", this);
@@ -145,20 +167,20 @@ public final class Trial {
 
     /** Only where no slice can outlive the call, or the interrupt would hit the caller's next one. */
     void interruptCaller() {
-        if (blocking && !timed && !deserted && depth == 0) {
+        if (blocking && !maySlicesOutliveIt() && depth == 0) {
             callerInterrupted = true;
             caller.interrupt();
         }
     }
 
-    void judge(List<Long> results, Throwable thrown, boolean mayBeRefused, Findings findings) {
+    void judge(List<Long> results, Throwable thrown, Findings findings) {
         // A nested caller is a slice, which its own call may interrupt at any time.
         boolean interrupted = depth > 0 || callerInterrupted;
         if (depth == 0) {
             boolean flag = Thread.interrupted();
             findings.check(flag == callerInterrupted, flag ? "an interrupt leaked" : "an interrupt was lost", this);
         }
-        findings.check(timed || deserted || peak.now() == 0, "a slice outlived its call", this);
+        findings.check(maySlicesOutliveIt() || peak.now() == 0, "a slice outlived its call", this);
         if (deserted) {
             return;
         }
@@ -168,13 +190,11 @@ public final class Trial {
             boolean explained = failure instanceof FanOutTimeoutException
                     ? timed
                     : (policy == FailurePolicy.COLLECT && (timed || firstFailure() != null))
-                            || (interrupted && failure.getCause() instanceof InterruptedException)
-                            || (mayBeRefused && failure.getCause() instanceof RejectedExecutionException);
+                            || (interrupted && failure.getCause() instanceof InterruptedException);
             findings.check(explained, "unexpected " + thrown, this);
         } else {
             boolean own = Arrays.asList(failures).contains(thrown);
-            boolean earliest =
-                    thrown == firstFailure() || keyed || thrown instanceof Error || policy != FailurePolicy.STOP;
+            boolean earliest = thrown == firstFailure() || thrown instanceof Error || policy != FailurePolicy.STOP;
             boolean throwsOwn =
                     thrown instanceof Error || policy == FailurePolicy.STOP || policy == FailurePolicy.CANCEL;
             findings.check(own && earliest && throwsOwn, "wrong failure " + thrown, this);
@@ -192,7 +212,12 @@ public final class Trial {
         List<Long> due =
                 skips && timed ? expected.stream().filter(results::contains).toList() : expected;
         findings.check(results.equals(due), "results were lost or misplaced", this);
-        findings.check(IntStream.range(0, items.size()).allMatch(i -> runs.get(i) == 1), "an item never ran", this);
+        // A slice that timed out may be only about to start.
+        findings.check(
+                items.stream()
+                        .allMatch(item -> runs.get(item.position()) > 0 || (timed && !results.contains(item.result()))),
+                "an item never ran",
+                this);
     }
 
     private Throwable firstFailure() {
@@ -202,7 +227,8 @@ public final class Trial {
     @Override
     public String toString() {
         return "trial " + seed + " at depth " + depth + ": limit " + limit + ", " + policy + (keyed ? ", keyed" : "")
-                + (shared ? ", shared" : "") + (timed ? ", timed" : "") + (blocking ? "" : ", async") + ", "
+                + (shared ? ", shared" : "") + (timed ? ", timed" : "") + (retries ? ", retries" : "")
+                + (hedged ? ", hedged" : "") + (blocking ? "" : ", async") + ", "
                 + List.of(fates);
     }
 }

@@ -148,12 +148,8 @@ public final class Interleavings {
                         .methods("create", "verify")
                         .ignore())
                 .addGuarantee(forClasses(Logger.class.getName()).allMethods().ignore())
-                // It would wait for the worker's thread, which a race never starts.
-                .addGuarantee(forClasses("dev.fanout.internal.engine.Threads")
-                        .methods("startWorker")
-                        .ignore())
                 // Lincheck stops the clock, so a timed spin would never end.
-                .addGuarantee(forClasses("dev.fanout.internal.engine.Spin")
+                .addGuarantee(forClasses("dev.fanout.internal.executor.Spin")
                         .allMethods()
                         .ignore());
     }

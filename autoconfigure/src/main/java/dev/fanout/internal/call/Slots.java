@@ -1,8 +1,7 @@
 package dev.fanout.internal.call;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -11,7 +10,7 @@ import java.util.Set;
 final class Slots {
 
     @GuardedBy("this")
-    private final Set<Slot> open = Collections.newSetFromMap(new IdentityHashMap<>(4));
+    private final Set<Slot> open = new HashSet<>();
 
     @GuardedBy("this")
     private long succeededInClosedSlots;

@@ -83,8 +83,8 @@ public final class FanOutEndpoint {
             @Nullable Integer perKey,
             @Nullable String weight,
             @Nullable Long batchWeight,
-            int overloadRetries,
-            int hedges) {
+            @Nullable Integer overloadRetries,
+            @Nullable Integer hedges) {
 
         static MethodView of(MethodPlan plan) {
             CallSettings settings = plan.settings();
@@ -104,8 +104,8 @@ public final class FanOutEndpoint {
                     settings.keys() == null ? null : settings.keys().perKey(),
                     plan.weight(),
                     plan.batchWeight() == 0 ? null : plan.batchWeight(),
-                    settings.overloadRetries(),
-                    settings.hedges());
+                    settings.overloadRetries() == 0 ? null : settings.overloadRetries(),
+                    settings.hedges() == 0 ? null : settings.hedges());
         }
     }
 
