@@ -18,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Hedges {
 
+    private static final Duration SECOND_TRY = Duration.ofMillis(5);
+
     private final int mostPerSlice;
     private final HedgeHistory history;
     private final EngineThreads threads;
@@ -51,7 +53,7 @@ final class Hedges {
 
     /** Makes the slices that are due wait once more, as no permit is to spare. */
     synchronized void postpone() {
-        due.forEach(Race::watch);
+        due.forEach(Race::postpone);
         due.clear();
     }
 
@@ -77,6 +79,7 @@ final class Hedges {
         private @Nullable Runner first;
         private int hedges;
         private boolean decided;
+        private boolean secondTry;
         private @Nullable Future<?> alarm;
 
         Race(SliceRange range, long slice, int refusals) {
@@ -91,6 +94,7 @@ final class Hedges {
                 if (decided) {
                     return false;
                 }
+                secondTry = false;
                 hedges += first == null ? 0 : 1;
                 first = first == null ? attempt : first;
                 startTimes.put(attempt, threads.now());
@@ -103,6 +107,16 @@ final class Hedges {
             Duration delay = history.delay();
             if (delay != null && hedges < mostPerSlice) {
                 alarm = threads.schedule(this::becomeDue, delay);
+            }
+        }
+
+        /** A cluster limit denies the first try, fetches a permit and keeps it for a moment. */
+        private void postpone() {
+            secondTry = !secondTry;
+            if (secondTry) {
+                alarm = threads.schedule(this::becomeDue, SECOND_TRY);
+            } else {
+                watch();
             }
         }
 
