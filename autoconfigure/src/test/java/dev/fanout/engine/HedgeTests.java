@@ -101,6 +101,18 @@ class HedgeTests {
     }
 
     @Test
+    void aStragglerAmongAMethodsFirstSlicesIsHedgedOnceTheOthersHaveEarnedIt() {
+        Background<List<Integer>> caller = start(plan, 40, attempt -> attempt == 0 ? straggle() : attempt);
+
+        eventually(() -> {
+            stepped.advance(SLOW);
+            assertThat(caller.isDone()).isTrue();
+        });
+
+        assertThat(caller.result()).hasSize(40).doesNotContain(-1);
+    }
+
+    @Test
     void aFailedAttemptWaitsForThoseStillRunning() {
         warmUp(64);
         Background<List<Integer>> caller = start(plan, 1, attempt -> attempt == 0 ? straggle() : Boom.at(attempt, 1));

@@ -46,9 +46,13 @@ public final class HedgeHistory {
         }
     }
 
+    synchronized boolean canAfford() {
+        return savedParts >= PARTS_PER_HEDGE;
+    }
+
     /** Returns whether a hedge may start, and if so charges it. */
     synchronized boolean trySpend() {
-        if (savedParts < PARTS_PER_HEDGE || (winRate < WORTHWHILE_WIN_RATE && ++forgone % PROBE_EVERY != 0)) {
+        if (!canAfford() || (winRate < WORTHWHILE_WIN_RATE && ++forgone % PROBE_EVERY != 0)) {
             return false;
         }
         savedParts -= PARTS_PER_HEDGE;

@@ -26,6 +26,10 @@ final class Hedges {
     private final Runnable onDue;
 
     private final Set<Race> due = new LinkedHashSet<>();
+
+    /** Slices that cannot be hedged until the method has had more successes. */
+    private final Set<Race> unaffordable = new LinkedHashSet<>();
+
     private long firstUnwanted = Long.MAX_VALUE;
 
     Hedges(int mostPerSlice, HedgeHistory history, EngineThreads threads, Runnable onDue) {
@@ -44,7 +48,9 @@ final class Hedges {
         while (!due.isEmpty()) {
             Race race = due.iterator().next();
             due.remove(race);
-            if (history.trySpend()) {
+            if (!history.canAfford()) {
+                unaffordable.add(race);
+            } else if (history.trySpend()) {
                 return race;
             }
         }
@@ -55,6 +61,14 @@ final class Hedges {
     synchronized void postpone() {
         due.forEach(Race::postpone);
         due.clear();
+    }
+
+    private void watchOldestUnaffordable() {
+        if (!unaffordable.isEmpty() && history.canAfford()) {
+            Race oldest = unaffordable.iterator().next();
+            unaffordable.remove(oldest);
+            oldest.watch();
+        }
     }
 
     synchronized void closeFrom(long slice) {
@@ -105,7 +119,9 @@ final class Hedges {
 
         private void watch() {
             Duration delay = history.delay();
-            if (delay != null && hedges < mostPerSlice) {
+            if (delay == null) {
+                unaffordable.add(this);
+            } else if (hedges < mostPerSlice) {
                 alarm = threads.schedule(this::becomeDue, delay);
             }
         }
@@ -141,11 +157,13 @@ final class Hedges {
                 }
                 decided = true;
                 due.remove(this);
+                unaffordable.remove(this);
                 if (alarm != null) {
                     alarm.cancel(false);
                 }
                 if (succeeded) {
                     history.sliceSucceeded(threads.now() - startTime);
+                    watchOldestUnaffordable();
                 }
                 if (hedges > 0) {
                     history.hedgedSliceEnded(succeeded && !attempt.equals(first));

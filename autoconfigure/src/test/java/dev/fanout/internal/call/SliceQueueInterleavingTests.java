@@ -6,7 +6,7 @@ import static dev.fanout.testing.Interleavings.exploreRacesOf;
 import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.outcome.SliceRange;
 import dev.fanout.internal.slice.Batching;
-import dev.fanout.internal.slice.Column;
+import dev.fanout.internal.slice.PackedColumn;
 import dev.fanout.internal.slice.Packer;
 import dev.fanout.internal.slice.Slices;
 import dev.fanout.testing.Interleavings.Race;
@@ -30,8 +30,8 @@ class SliceQueueInterleavingTests {
     }
 
     static Race aKeyedQueueHandsOutEachSliceOnceWhileItIsFed() {
-        SliceRange slices =
-                new SliceRange(Slices.of(Column.of(new Object[] {"a", "b", "a"}, Packer.ITEM), Batching.of(1)), 0, 0);
+        SliceRange slices = new SliceRange(
+                Slices.of(new PackedColumn(new Object[] {"a", "b", "a"}, Packer.ITEM), Batching.of(1)), 0, 0);
         return fedWhileClaimed(new KeyedQueue(new CallSettings.Keys("", item -> item, 1), slices));
     }
 

@@ -18,8 +18,8 @@ import dev.fanout.internal.limit.Limiter;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.slice.Batching;
-import dev.fanout.internal.slice.Column;
 import dev.fanout.internal.slice.LazyInput;
+import dev.fanout.internal.slice.PackedColumn;
 import dev.fanout.internal.slice.Packer;
 import dev.fanout.internal.slice.Slices;
 import dev.fanout.testing.Interleavings.Race;
@@ -287,7 +287,7 @@ final class SteppedEngine implements Surroundings {
                     }),
                     lazy
                             ? new LazyInput(items, Batching.of(1), Packer.ITEM, false)
-                            : Slices.of(Column.of(items.toArray(), Packer.ITEM), Batching.of(1)),
+                            : Slices.of(new PackedColumn(items.toArray(), Packer.ITEM), Batching.of(1)),
                     () -> item -> run((Integer) item),
                     completion,
                     Arrays::asList,
