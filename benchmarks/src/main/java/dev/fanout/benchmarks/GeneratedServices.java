@@ -39,7 +39,8 @@ final class GeneratedServices {
             }
             """;
 
-    private static final String ANNOTATION = "@dev.fanout.Limited(limitString = \"" + Fanouts.LIMIT + "\")";
+    private static final String ANNOTATION =
+            "@dev.fanout.benchmarks.Advised @dev.fanout.Limited(limitString = \"" + Fanouts.LIMIT + "\")";
 
     private static final Map<String, Path> COMPILED = new HashMap<>();
 

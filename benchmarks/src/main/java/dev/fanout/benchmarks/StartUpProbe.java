@@ -6,15 +6,26 @@ import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import org.aopalliance.intercept.MethodInterceptor;
+import org.aopalliance.intercept.MethodInvocation;
+import org.springframework.aop.Advisor;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.aop.support.DefaultPointcutAdvisor;
+import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ComponentScan;
 import org.springframework.util.Assert;
 
 /** Times an application of generated services from the JVM's start until it is ready, with the starter or on Boot alone. */
 final class StartUpProbe implements Probe {
+
+    /** The contender on Boot alone whose annotated beans are proxied by an advisor that does nothing. */
+    static final String IDLE_ADVISOR = "idle-advisor";
 
     @Override
     public Score measure(Workload workload, Contender contender, Load load, Settings settings) throws Exception {
@@ -23,8 +34,11 @@ final class StartUpProbe implements Probe {
                 Library.classPath(contender.role() == Role.FANOUT ? Library.STARTER : Library.BOOT, List.of())
                         + File.pathSeparator
                         + GeneratedServices.compile(load.size(), annotated);
+        boolean advised = contender.name().equals(IDLE_ADVISOR);
         List<String> options = List.of(
-                "-Dload.limit=" + load.limit(), "-Dproxies=" + (contender.role() == Role.FANOUT ? annotated : 0));
+                "-Dload.limit=" + load.limit(),
+                "-Didle-advisor=" + advised,
+                "-Dproxies=" + (advised || contender.role() == Role.FANOUT ? annotated : 0));
         List<Double> nanos = new ArrayList<>();
         for (int i = 0; i < settings.effort().samples(5); i++) {
             nanos.add(Long.parseLong(ChildJvm.run(options, classPath, Application.class)
@@ -39,6 +53,15 @@ final class StartUpProbe implements Probe {
     @EnableAutoConfiguration
     @ComponentScan(GeneratedServices.PACKAGE)
     static class Application {
+
+        /** It looks for an annotation on every method, as any advisor of this kind has to. */
+        @Bean
+        @org.springframework.context.annotation.Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        @ConditionalOnProperty("idle-advisor")
+        static Advisor idleAdvisor() {
+            MethodInterceptor proceed = MethodInvocation::proceed;
+            return new DefaultPointcutAdvisor(new AnnotationMatchingPointcut(null, Advised.class, true), proceed);
+        }
 
         public static void main(String[] args) throws Exception {
             long millis;

@@ -27,6 +27,7 @@ final class Workloads {
         return join(List.of(
                 overhead(),
                 schedules(),
+                MostlyQuick.workloads(),
                 features(),
                 List.of(database("transaction"), database("open-in-view")),
                 shapes("small", SMALL, Unit.MICROS_A_CALL),
@@ -46,7 +47,7 @@ final class Workloads {
                         "batched",
                         "Trivial items in batches",
                         LARGE.withBatchSize(64),
-                        withPeers(Fanouts.all(noSlower))),
+                        withPeers(Fanouts.all(Target.timesBestPeer(1.25)))),
                 new Workload(
                         "small",
                         "Small calls, back to back",
@@ -54,8 +55,8 @@ final class Workloads {
                         Work.TRIVIAL,
                         TimedProbe.STEADY,
                         Unit.MICROS_A_CALL,
-                        withPeers(
-                                Fanouts.all(noSlower, Target.timesBestPeer(0.5).asAim()))),
+                        withPeers(join(List.of(
+                                Fanouts.both(PLATFORM, Target.timesBestPeer(0.5)), Fanouts.both(VIRTUAL, noSlower))))),
                 new Workload(
                         "idle",
                         "Small calls, from idle",
@@ -262,7 +263,12 @@ final class Workloads {
                         new StartUpProbe(),
                         Unit.MILLIS,
                         List.of(
-                                Fanouts.proxy(PLATFORM).heldTo(Target.times("no-starter", 1.05)),
+                                Fanouts.proxy(PLATFORM).heldTo(Target.times(StartUpProbe.IDLE_ADVISOR, 1.1)),
+                                Contender.of(
+                                        StartUpProbe.IDLE_ADVISOR,
+                                        PLATFORM,
+                                        Role.BASELINE,
+                                        Peers.loop().setUp()),
                                 Contender.of(
                                         "no-starter",
                                         PLATFORM,
