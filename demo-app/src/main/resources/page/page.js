@@ -1,4 +1,4 @@
-// Draws the frames that the server streams. Every time and count is the listener's; nothing is simulated here.
+// Draws the frames that the server streams. Every time and count is measured there; nothing is simulated here.
 // Text reaches the page only through textContent.
 
 const form = document.getElementById("settings");
@@ -6,9 +6,7 @@ const message = document.getElementById("message");
 const NOTES = { REJECTED: "429", FAILED: "500" };
 let current = new AbortController();
 
-for (const lane of document.querySelectorAll(".lane")) {
-  lane.append(document.getElementById("lane").content.cloneNode(true));
-}
+clearLanes("Press Run.");
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   run();
@@ -21,32 +19,47 @@ if (document.body.dataset.autorun === "true") {
 async function run() {
   current.abort();
   const { signal } = (current = new AbortController());
-  show("running", "");
+  show("running");
+  clearLanes("Starting…");
   try {
     const body = JSON.stringify(Object.fromEntries(new FormData(form)));
     const response = await fetch("run", { method: "POST", body, signal });
     if (!response.ok) {
-      show("refused", await response.text());
+      fail("refused", await response.text());
       return;
     }
     for await (const frame of frames(response)) {
       draw(frame);
       if (frame.finished) {
-        show("finished", "");
+        show("finished");
         return;
       }
     }
-    show("lost", "The run broke off. Press Run to try again.");
+    fail("lost", "The run broke off. Press Run to try again.");
   } catch (error) {
     if (!signal.aborted) {
-      show("lost", `The demo does not answer (${error.message}). Is it still running?`);
+      fail("lost", `The demo does not answer (${error.message}). Is it still running?`);
     }
   }
 }
 
-function show(state, text) {
+function show(state, text = "") {
   document.body.dataset.state = state;
   message.textContent = text;
+}
+
+function fail(state, text) {
+  show(state, text);
+  clearLanes("No result.");
+  message.scrollIntoView({ block: "nearest" });
+}
+
+function clearLanes(text) {
+  for (const lane of document.querySelectorAll(".lane")) {
+    const [heading, gist] = lane.children;
+    lane.replaceChildren(heading, gist, document.getElementById("lane").content.cloneNode(true));
+    lane.querySelector(".ending").textContent = text;
+  }
 }
 
 /** Yields the newest whole frame of each chunk: a frame replaces all before it. */
@@ -63,45 +76,52 @@ async function* frames(response) {
 }
 
 function draw(frame) {
-  const longest = Math.max(frame.seriesMillis * 1.08, ...frame.lanes.map((lane) => lane.timeline.wallMillis));
   for (const limit of document.querySelectorAll(".limit")) {
     limit.textContent = frame.limit;
   }
-  for (const lane of frame.lanes) {
-    const { mode, timeline, ending } = lane;
-    const part = (name) => document.querySelector(`#${mode} .${name}`);
-    part("wall").textContent = `${(timeline.wallMillis / 1000).toFixed(2)} s`;
-    part("peak").textContent = timeline.peak;
-    part("rejections").textContent = timeline.rejections;
-    part("rejections").classList.toggle("bad", timeline.rejections > 0);
-    drawChart(part("chart"), timeline, frame.items, longest);
-    part("verdict").textContent = verdict(lane, frame);
-    part("verdict").classList.toggle("bad", timeline.rejections > 0);
-    part("axis").replaceChildren(...ticks(longest));
-    part("ending").textContent = describe(ending, frame.items);
-    part("ending").dataset.outcome = !ending ? "" : ending.results.length === frame.items ? "good" : "bad";
-    part("results").replaceChildren(...(ending?.results ?? []).map((result) => element("li", "", result)));
+  document.getElementById("adaptive-limit").textContent = frame.adaptiveLimit;
+  // The lanes of a group share a time scale, and are compared with the first of them.
+  for (const group of document.querySelectorAll(".lanes")) {
+    const lanes = frame.lanes.filter((lane) => group.querySelector(`#${lane.mode}`));
+    const longest = Math.max(...lanes.flatMap((lane) => [lane.expectedMillis * 1.08, lane.timeline.wallMillis]));
+    lanes.forEach((lane) => drawLane(lane, lanes[0], longest));
   }
 }
 
-function drawChart(chart, timeline, items, longest) {
-  const bars = timeline.bars.map(({ index, start, end, state }) => {
+function drawLane(lane, baseline, longest) {
+  const { mode, items, timeline, ending } = lane;
+  const part = (name) => document.querySelector(`#${mode} .${name}`);
+  const lost = Boolean(ending) && !isComplete(lane);
+  part("wall").textContent = `${(timeline.wallMillis / 1000).toFixed(2)} s`;
+  part("peak").textContent = timeline.peak;
+  part("rejections").textContent = timeline.rejections;
+  part("rejections").classList.toggle("bad", timeline.rejections > 0);
+  part("verdict").textContent = verdict(lane, baseline);
+  part("verdict").classList.toggle("bad", lost);
+  part("verdict").classList.toggle("good", isComplete(lane) && lane !== baseline);
+  part("chart").replaceChildren(...Array.from({ length: items }, (_, i) => row(i + 1, timeline, longest)));
+  part("axis").replaceChildren(...ticks(longest));
+  part("ending").textContent = describe(lane);
+  part("ending").classList.toggle("bad", lost);
+  part("results").replaceChildren(...(ending?.results ?? []).map((result) => element("li", "", result)));
+}
+
+function row(item, timeline, longest) {
+  const bars = timeline.bars.filter((bar) => bar.item === item).map(({ start, end, state }) => {
     const bar = element("div", `bar ${state}`);
-    bar.title = `Item ${index + 1}: ${state.toLowerCase()}, ${start} to ${end} ms`;
-    bar.dataset.note = items <= 24 ? (NOTES[state] ?? "") : "";
-    bar.style.top = percent(index, items);
-    bar.style.height = percent(0.78, items);
+    bar.title = `Item ${item}: ${state.toLowerCase()}, ${start} to ${end} ms`;
+    bar.dataset.note = NOTES[state] ?? "";
     bar.style.left = percent(start, longest);
     bar.style.width = percent(end - start, longest);
     return bar;
   });
-  const elapsed = element("div", "elapsed");
-  elapsed.style.width = percent(timeline.wallMillis, longest);
-  chart.replaceChildren(elapsed, ...bars);
+  const row = element("div", bars.length > 0 ? "row" : "row NOT_STARTED");
+  row.append(element("span", "number", item), ...bars);
+  return row;
 }
 
 function ticks(longest) {
-  const step = [100, 250, 500, 1000, 2000, 5000].find((millis) => longest / millis <= 6) ?? 10000;
+  const step = [100, 250, 500, 1000, 2000, 5000].find((millis) => longest / millis <= 5) ?? 10000;
   return Array.from({ length: Math.ceil(longest / step) }, (_, i) => {
     const tick = element("span", "", `${(i * step) / 1000} s`);
     tick.style.left = percent(i * step, longest);
@@ -109,32 +129,36 @@ function ticks(longest) {
   });
 }
 
-/** Sums up a lane from its own figures. Speeds are compared only between calls that ran every item. */
-function verdict({ mode, timeline, ending }, frame) {
-  if (timeline.rejections > 0) {
-    return "Overruns\nthe service";
-  }
-  if (!ending || timeline.bars.length < frame.items) {
-    return "";
-  }
-  if (mode === "SERIES") {
-    return "Safe,\nbut slow";
-  }
-  const series = frame.lanes.find((lane) => lane.mode === "SERIES");
-  const comparable = series.ending && series.timeline.bars.length === frame.items;
-  const speedUp = series.timeline.wallMillis / timeline.wallMillis;
-  return comparable && speedUp >= 1.2 ? `Safe, and\n${speedUp.toFixed(1)}× as fast` : "Safe";
+function isComplete({ items, ending }) {
+  return ending?.results.length === items;
 }
 
-function describe(ending, items) {
+/** Sums up a lane from its own figures. Speeds are compared only between calls that returned every result. */
+function verdict(lane, baseline) {
+  const { items, timeline, ending } = lane;
   if (!ending) {
-    return "Running…";
+    return "";
+  }
+  if (!isComplete(lane)) {
+    const loss = ending.thrown ? "Threw" : `Lost ${items - ending.results.length} of ${items}`;
+    return timeline.rejections > 0 ? `${loss}: overload` : loss;
+  }
+  const speedUp = isComplete(baseline) ? baseline.timeline.wallMillis / timeline.wallMillis : 1;
+  return speedUp >= 1.2 ? `Complete, ${speedUp.toFixed(1)}× as fast` : "Complete";
+}
+
+function describe({ timeline, ending }) {
+  if (!ending) {
+    return timeline.bars.length > 0 ? "Running…" : "Warming up…";
   }
   if (ending.thrown) {
     return `Threw ${ending.thrown}`;
   }
-  const count = ending.results.length;
-  return `${count === items ? "All" : "Only"} ${count} of ${items} results, in input order`;
+  return `${count(ending.results.length, "result")} from ${count(timeline.bars.length, "request")}`;
+}
+
+function count(number, noun) {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
 
 function percent(part, whole) {

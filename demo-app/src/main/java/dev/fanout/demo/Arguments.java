@@ -6,10 +6,10 @@ sealed interface Arguments {
     String USAGE = """
             Usage: java -jar fanout-demo.jar [DIRECTORY | --serve [PORT] | --help]
 
-              (nothing)       call a slow local HTTP service through @Series, @Parallel
-                              and @Limited, and print a timeline of each
+              (nothing)       call a slow local HTTP service through @Series, @Parallel,
+                              @Limited, an adaptive limit and hedges, and print timelines
               DIRECTORY       print the SHA-256 of every file under it, as sha256sum does
-              --serve [PORT]  show the three modes live on a page at 127.0.0.1
+              --serve [PORT]  show the same calls live on a page at 127.0.0.1
                               (on a free port, unless one is given)
               -h, --help      print this text
             """;

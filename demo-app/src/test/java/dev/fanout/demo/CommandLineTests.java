@@ -25,7 +25,7 @@ class CommandLineTests {
     Path directory;
 
     @Test
-    void withNoArgumentsItPrintsThreeTimelinesAndExits() throws Exception {
+    void withNoArgumentsItPrintsTheTimelinesAndExits() throws Exception {
         Files.writeString(directory.resolve("application.properties"), "fanout.sequential=true");
 
         Ran ran = Programs.run(directory, "\"$JAVA\" $DEMO");
@@ -34,18 +34,26 @@ class CommandLineTests {
         assertThat(ran.err()).isEmpty();
         String all = "12 of 12 results: [2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24]";
         List<String> parts = List.of(ran.out().split("\n@", -1));
-        assertThat(parts).hasSize(4);
-        assertThat(parts.get(0)).startsWith("A service at 127.0.0.1:");
-        assertThat(parts.get(1)).startsWith("Series").contains("peak concurrency 1, rejections 0", all);
+        assertThat(parts).hasSize(7);
+        assertThat(parts.get(1)).startsWith("Series").contains("peak concurrency 1, requests 12, rejections 0", all);
         assertThat(parts.get(2))
                 .startsWith("Parallel")
-                .containsPattern("rejections [1-8]\n")
-                .contains("x 429")
+                .containsPattern("requests 12, rejections [1-8]\n")
+                .containsPattern("\\| *x+\n")
                 .doesNotContain(all);
-        assertThat(parts.get(3)).startsWith("Limited(4)").contains("peak concurrency 4, rejections 0", all);
-        assertThat(parts.subList(1, 4)).allSatisfy(part -> {
+        assertThat(parts.get(3))
+                .startsWith("Limited(4)")
+                .contains("peak concurrency 4, requests 12, rejections 0", all);
+        assertThat(parts.get(4))
+                .startsWith("Parallel on an adaptive limit")
+                .containsPattern("\\| *x[x ]*#+\n")
+                .containsPattern("the limit went from 8 to [1-7]\n")
+                .contains(all);
+        assertThat(parts.get(5)).containsPattern(" 6 \\| *#{29,}\n").contains("requests 12,", all);
+        assertThat(parts.get(6)).contains("hedges = 1", all).containsPattern(" 6 \\| *~+#+~?\n");
+        assertThat(parts.subList(1, 7)).allSatisfy(part -> {
             assertThat(part).containsPattern("wall time \\d+ ms");
-            assertThat(part.lines().filter(line -> line.matches(" +\\d+ \\| *(#+|x+ 429)")))
+            assertThat(part.lines().filter(line -> line.matches(" +\\d+ \\|[ x~#]+")))
                     .hasSize(12);
         });
     }

@@ -1,56 +1,63 @@
 package dev.fanout.demo.race;
 
+import dev.fanout.OverloadException;
+import dev.fanout.demo.race.Timeline.State;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.util.List;
-import java.util.Set;
-import org.springframework.beans.factory.InitializingBean;
-import org.springframework.stereotype.Component;
+import java.util.concurrent.CancellationException;
 
-/** A blocking client of the {@link SlowService}, one item a request. */
-@Component
-public final class ServiceClient implements InitializingBean {
+/** A blocking client of a {@link SlowService}. It records each request, so retries and hedges show in the timeline. */
+public final class ServiceClient {
 
-    private final HttpClient http = HttpClient.newBuilder()
+    private static final HttpClient HTTP = HttpClient.newBuilder()
             .version(HttpClient.Version.HTTP_1_1)
             .proxy(HttpClient.Builder.NO_PROXY)
             .build();
 
-    public int twice(URI service, int item) throws IOException, InterruptedException {
-        HttpRequest request =
-                HttpRequest.newBuilder(service.resolve("/" + item)).build();
-        HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
-        if (response.statusCode() != 200) {
-            throw new StatusException(item, response);
-        }
-        return Integer.parseInt(response.body());
+    private final URI service;
+    private final Recording recording;
+
+    ServiceClient(URI service, Recording recording) {
+        this.service = service;
+        this.recording = recording;
+        // A first request, so that the timeline is not charged for loading the HTTP classes.
+        get("/");
     }
 
-    /** Makes a first request, so that no timeline is charged for loading the HTTP classes. */
-    @Override
-    public void afterPropertiesSet() throws IOException, InterruptedException {
-        try (SlowService service = new SlowService(new Workload(List.of(0), Set.of()))) {
-            twice(service.address(), 1);
+    public int twice(int item) {
+        int request = recording.requestStarted(item);
+        State state = State.FAILED;
+        try {
+            HttpResponse<String> response = get("/" + item);
+            if (response.statusCode() == 200) {
+                state = State.SUCCEEDED;
+                return Integer.parseInt(response.body());
+            }
+            String message = "item " + item + " got " + response.statusCode() + " " + response.body();
+            if (response.statusCode() == SlowService.TOO_MANY_REQUESTS) {
+                state = State.REJECTED;
+                // The JDK's client has no exception for a status. With RestClient, Fanout would recognise its own.
+                throw new OverloadException(message);
+            }
+            throw new IllegalStateException(message);
+        } finally {
+            recording.requestEnded(request, Thread.currentThread().isInterrupted() ? State.CANCELLED : state);
         }
     }
 
-    /** The service answered, but not with a result. */
-    static final class StatusException extends IOException {
-
-        private static final long serialVersionUID = 1;
-
-        private final int status;
-
-        StatusException(int item, HttpResponse<String> response) {
-            super("item " + item + " got " + response.statusCode() + " " + response.body());
-            this.status = response.statusCode();
-        }
-
-        boolean isRejection() {
-            return status == SlowService.TOO_MANY_REQUESTS;
+    private HttpResponse<String> get(String path) {
+        try {
+            return HTTP.send(
+                    HttpRequest.newBuilder(service.resolve(path)).build(), HttpResponse.BodyHandlers.ofString());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new CancellationException("The request was interrupted");
         }
     }
 }

@@ -5,11 +5,12 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.URI;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Answers {@code GET /21} with {@code 42}, slowly, and with 429 while it already has {@link #CAPACITY} requests. */
-public final class SlowService implements AutoCloseable {
+final class SlowService implements AutoCloseable {
 
-    public static final int CAPACITY = 4;
+    static final int CAPACITY = 4;
 
     static final int TOO_MANY_REQUESTS = 429;
 
@@ -18,14 +19,15 @@ public final class SlowService implements AutoCloseable {
 
     private final Workload workload;
     private final Semaphore room = new Semaphore(CAPACITY);
+    private final AtomicBoolean hasStalled = new AtomicBoolean();
     private final LocalServer server;
 
-    public SlowService(Workload workload) throws IOException {
+    SlowService(Workload workload) throws IOException {
         this.workload = workload;
         this.server = new LocalServer(0, this::handle);
     }
 
-    public URI address() {
+    URI address() {
         return server.address();
     }
 
@@ -42,7 +44,8 @@ public final class SlowService implements AutoCloseable {
             return;
         }
         try {
-            pause(workload.latencies().get(item - 1));
+            boolean stalls = item == workload.stalling() && !hasStalled.getAndSet(true);
+            pause(stalls ? Workload.STALL_MILLIS : workload.latencies().get(item - 1));
         } finally {
             // Before the answer, so that a client that keeps to the capacity is never refused.
             room.release();

@@ -12,10 +12,15 @@ import java.util.stream.IntStream;
  *
  * @param latencies how many milliseconds each item takes
  * @param failing the items that then get HTTP 500
+ * @param stalling the item whose first request stalls, or 0 for none
  */
-public record Workload(List<Integer> latencies, Set<Integer> failing) {
+public record Workload(List<Integer> latencies, Set<Integer> failing, int stalling) {
 
-    public static final int MEAN_LATENCY_MILLIS = 250;
+    public static final Workload STALLING = quick(12, 6);
+
+    static final int MEAN_LATENCY_MILLIS = 250;
+    static final int QUICK_MILLIS = 50;
+    static final int STALL_MILLIS = 1500;
 
     private static final long SEED = 7;
 
@@ -29,7 +34,11 @@ public record Workload(List<Integer> latencies, Set<Integer> failing) {
         List<Integer> unlucky = new ArrayList<>(upTo(items));
         Collections.shuffle(unlucky, random);
         int failures = (int) Math.ceil(items * failurePercent / 100.0);
-        return new Workload(latencies, Set.copyOf(unlucky.subList(0, failures)));
+        return new Workload(latencies, Set.copyOf(unlucky.subList(0, failures)), 0);
+    }
+
+    static Workload quick(int items, int stalling) {
+        return new Workload(Collections.nCopies(items, QUICK_MILLIS), Set.of(), stalling);
     }
 
     public List<Integer> items() {
@@ -38,7 +47,7 @@ public record Workload(List<Integer> latencies, Set<Integer> failing) {
 
     /** Returns the time that the items take one after another. */
     public int totalMillis() {
-        return latencies.stream().mapToInt(Integer::intValue).sum();
+        return latencies.stream().mapToInt(Integer::intValue).sum() + (stalling > 0 ? STALL_MILLIS : 0);
     }
 
     private static List<Integer> upTo(int last) {

@@ -1,4 +1,4 @@
-/** A slow HTTP service, called in the three modes and timed by a listener. */
+/** A slow HTTP service, the calls to it, and their timelines. */
 @NullMarked
 package dev.fanout.demo.race;
 

@@ -4,12 +4,13 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.Outcome;
 import dev.fanout.Plan;
+import dev.fanout.SharedLimit;
+import dev.fanout.SharedLimits;
+import dev.fanout.demo.race.Doubler;
 import dev.fanout.demo.race.Mode;
-import dev.fanout.demo.race.Recorder;
-import dev.fanout.demo.race.Recording;
-import dev.fanout.demo.race.ServiceClient;
-import dev.fanout.demo.race.SlowService;
 import dev.fanout.demo.race.Timeline;
+import dev.fanout.demo.race.Trial;
+import dev.fanout.demo.race.Workload;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
@@ -22,18 +23,24 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /**
- * Runs the three modes side by side, each against a service of its own. An annotation's limit and policy are fixed at
- * start-up, so the user's choices go to the same engine through the {@link FanOut} bean.
+ * Runs all modes side by side. An annotation's limit and policy are fixed at start-up, so the user's choices go to the
+ * same engine through the {@link FanOut} bean.
  */
 @Component
 public final class Race {
 
     private static final int FRAME_MILLIS = 40;
 
-    /** All that the page draws. {@code seriesMillis} lets it scale the time axis before the slowest call has ended. */
-    record Frame(int items, int limit, int seriesMillis, List<Lane> lanes, boolean finished) {}
+    /** All that the page draws. */
+    record Frame(int limit, int adaptiveLimit, List<Lane> lanes, boolean finished) {}
 
-    record Lane(Mode mode, Timeline timeline, @Nullable Ending ending) {}
+    /** {@code expectedMillis} lets the page scale the time axis before the slowest call has ended. */
+    record Lane(
+            Mode mode,
+            int items,
+            int expectedMillis,
+            Timeline timeline,
+            @Nullable Ending ending) {}
 
     /** What the caller got: results, an exception, or under {@code COLLECT} an exception that reports results. */
     record Ending(List<?> results, @Nullable String thrown) {}
@@ -42,74 +49,77 @@ public final class Race {
         void show(Frame frame) throws IOException;
     }
 
-    private record Runner(Mode mode, Recording recording, CompletableFuture<Ending> ending) {
+    private record Runner(Mode mode, Trial trial, CompletableFuture<Ending> ending) {
 
         Lane lane() {
             // Read first, so that the timeline of a call that has ended is complete.
             Ending ended = ending.isDone() ? ending.join() : null;
-            return new Lane(mode, recording.timeline(), ended);
+            Workload workload = trial.workload();
+            return new Lane(mode, workload.items().size(), workload.totalMillis(), trial.timeline(), ended);
         }
     }
 
     private final FanOut fanOut;
-    private final ServiceClient client;
-    private final Recorder recorder;
+    private final Doubler doubler;
+    private final SharedLimit adaptive;
 
-    Race(FanOut fanOut, ServiceClient client, Recorder recorder) {
+    Race(FanOut fanOut, Doubler doubler, SharedLimits limits) {
         this.fanOut = fanOut;
-        this.client = client;
-        this.recorder = recorder;
+        this.doubler = doubler;
+        this.adaptive = limits.get(Doubler.SHARED_LIMIT);
     }
 
-    /** Returns once all three calls have ended. If the viewer has gone, they are interrupted. */
+    /** Returns once all calls have ended. If the viewer has gone, they are interrupted. */
     void run(Settings settings, Viewer viewer) throws IOException, InterruptedException {
         ExecutorService callers = Executors.newCachedThreadPool();
         try {
             List<Runner> runners = Stream.of(Mode.values())
-                    .map(mode -> new Runner(
-                            mode,
-                            recorder.recordNext(mode),
-                            CompletableFuture.supplyAsync(() -> call(mode, settings), callers)))
+                    .map(mode -> {
+                        Trial trial = trial(mode, settings);
+                        return new Runner(mode, trial, CompletableFuture.supplyAsync(() -> endingOf(trial), callers));
+                    })
                     .toList();
-            Frame frame;
+            boolean finished;
             do {
                 Thread.sleep(FRAME_MILLIS);
-                frame = frame(settings, runners);
-                viewer.show(frame);
-            } while (!frame.finished());
+                List<Lane> lanes = runners.stream().map(Runner::lane).toList();
+                finished = lanes.stream().allMatch(lane -> lane.ending() != null);
+                viewer.show(new Frame(settings.limit(), adaptive.concurrency(), lanes, finished));
+            } while (!finished);
         } finally {
             callers.shutdownNow();
             callers.awaitTermination(1, TimeUnit.MINUTES);
         }
     }
 
-    private static Frame frame(Settings settings, List<Runner> runners) {
-        List<Lane> lanes = runners.stream().map(Runner::lane).toList();
-        return new Frame(
-                settings.workload().items().size(),
-                settings.limit(),
-                settings.workload().totalMillis(),
-                lanes,
-                lanes.stream().allMatch(lane -> lane.ending() != null));
+    private Trial trial(Mode mode, Settings settings) {
+        return switch (mode) {
+            case SERIES -> trial(fanOut.series(), settings);
+            case PARALLEL -> trial(fanOut.parallel(), settings);
+            case LIMITED -> trial(fanOut.limited(settings.limit()), settings);
+            case ADAPTIVE ->
+                trial(fanOut.parallel().sharedLimit(Doubler.SHARED_LIMIT).overloadRetries(Doubler.RETRIES), settings);
+            case UNHEDGED -> new Trial(Workload.STALLING, doubler::limited);
+            case HEDGED -> new Trial(Workload.STALLING, doubler::hedged);
+        };
     }
 
-    private Ending call(Mode mode, Settings settings) {
-        Plan plan = switch (mode) {
-            case SERIES -> fanOut.series();
-            case PARALLEL -> fanOut.parallel();
-            case LIMITED -> fanOut.limited(settings.limit());
-        };
-        try (SlowService service = new SlowService(settings.workload())) {
-            List<Integer> results = plan.onFailure(settings.policy())
-                    .map(settings.workload().items(), item -> client.twice(service.address(), item));
-            return new Ending(results, null);
+    private static Trial trial(Plan plan, Settings settings) {
+        return new Trial(
+                settings.workload(),
+                (items, client) -> plan.onFailure(settings.policy()).map(items, client::twice));
+    }
+
+    private static Ending endingOf(Trial trial) {
+        try {
+            return new Ending(trial.run(), null);
         } catch (FanOutException e) {
             List<Object> results = e.report().outcomes().stream()
                     .map(Outcome::value)
                     .filter(Objects::nonNull)
                     .toList();
             return new Ending(results, "FanOutException: " + e.report());
-        } catch (Exception e) {
+        } catch (IOException | RuntimeException e) {
             return new Ending(List.of(), e.getClass().getSimpleName() + ": " + e.getMessage());
         }
     }

@@ -6,7 +6,7 @@ import java.util.Arrays;
 import org.springframework.util.StringUtils;
 import tools.jackson.databind.JsonNode;
 
-/** The page's form, checked. The ranges bound a run to 180 requests and about 15 seconds. */
+/** The page's form, checked. The ranges bound a run to about 15 seconds. */
 record Settings(Workload workload, int limit, FailurePolicy policy) {
 
     private static final int MAX_ITEMS = 60;

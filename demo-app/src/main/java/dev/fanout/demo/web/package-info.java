@@ -1,4 +1,4 @@
-/** The page that shows the three modes live. */
+/** The page that shows the calls live. */
 @NullMarked
 package dev.fanout.demo.web;
 

@@ -19,7 +19,7 @@ class SlowServiceTests {
 
     @Test
     void holdsFourRequestsAndRejectsTheRest() throws Exception {
-        Workload endless = new Workload(Collections.nCopies(10, Integer.MAX_VALUE), Set.of());
+        Workload endless = new Workload(Collections.nCopies(10, Integer.MAX_VALUE), Set.of(), 0);
         HttpClient http = HttpClient.newHttpClient();
         try (SlowService service = new SlowService(endless)) {
             List<CompletableFuture<HttpResponse<Void>>> answers = endless.items().stream()
@@ -38,7 +38,7 @@ class SlowServiceTests {
 
     @Test
     void aWorkloadFollowsItsSettings() {
-        assertThat(Workload.of(20, 0, 0)).isEqualTo(new Workload(Collections.nCopies(20, 250), Set.of()));
+        assertThat(Workload.of(20, 0, 0)).isEqualTo(new Workload(Collections.nCopies(20, 250), Set.of(), 0));
         Workload workload = Workload.of(20, 40, 25);
         assertThat(workload.failing()).hasSize(5).isSubsetOf(workload.items());
         assertThat(workload.latencies())

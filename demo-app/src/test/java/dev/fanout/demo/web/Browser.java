@@ -2,6 +2,7 @@ package dev.fanout.demo.web;
 
 import dev.fanout.demo.Programs;
 import java.io.IOException;
+import java.util.Map;
 import org.openqa.selenium.chrome.ChromeDriverService;
 import org.openqa.selenium.chrome.ChromeOptions;
 import org.openqa.selenium.remote.RemoteWebDriver;
@@ -12,12 +13,13 @@ final class Browser implements AutoCloseable {
     private final ChromeDriverService service;
     private final RemoteWebDriver driver;
 
-    Browser() throws IOException {
+    /** A phone is emulated, as a window cannot be that narrow. */
+    Browser(boolean phone) throws IOException {
         ChromeOptions options = new ChromeOptions()
                 .setBinary(Programs.require("chromium").toFile())
                 .addArguments(
                         "--headless",
-                        "--window-size=1200,860",
+                        "--window-size=1200,1220",
                         "--disable-gpu",
                         "--disable-quic",
                         "--disable-dev-shm-usage",
@@ -27,6 +29,10 @@ final class Browser implements AutoCloseable {
                         "--disable-sync",
                         "--no-proxy-server",
                         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+        if (phone) {
+            options.setExperimentalOption(
+                    "mobileEmulation", Map.of("deviceMetrics", Map.of("width", 360, "height", 640, "touch", false)));
+        }
         if (Programs.isRoot()) {
             options.addArguments("--no-sandbox");
         }

@@ -64,7 +64,7 @@ class PageInBrowserTests {
     @BeforeEach
     void startOnce() throws IOException {
         if (browser == null) {
-            browser = new Browser();
+            browser = new Browser(false);
             page = browser.driver();
             context = DemoApplication.start(Calls.class);
             calls = context.getBean(Calls.class);
@@ -86,7 +86,7 @@ class PageInBrowserTests {
         calls.seriesMayGoOn.acquire();
         try {
             page.get(server.address().toString());
-            until(() -> text("#LIMITED .ending").startsWith("All 12") && count("#SERIES .bar.SUCCEEDED") == 1);
+            until(() -> text("#LIMITED .ending").startsWith("12 results") && count("#SERIES .bar.SUCCEEDED") == 1);
             assertThat(text("#SERIES .ending")).startsWith("Running");
         } finally {
             calls.seriesMayGoOn.release();
@@ -99,8 +99,8 @@ class PageInBrowserTests {
         assertThat(List.of(text("#SERIES .rejections"), text("#LIMITED .rejections")))
                 .containsOnly("0");
         assertThat(text("#SERIES .wall")).matches("\\d+\\.\\d\\d s");
-        assertThat(text("#PARALLEL .verdict")).startsWith("Overruns");
-        assertThat(text("#LIMITED .verdict")).startsWith("Safe");
+        assertThat(text("#PARALLEL .verdict")).matches("Lost \\d of 12: overload");
+        assertThat(text("#LIMITED .verdict.good")).startsWith("Complete");
         int rejections = Integer.parseInt(text("#PARALLEL .rejections"));
         assertThat(rejections).isPositive().isEqualTo(count("#PARALLEL .bar.REJECTED"));
         assertThat(results("PARALLEL"))
@@ -115,6 +115,16 @@ class PageInBrowserTests {
         assertThat((List<?>) page.executeScript("return performance.getEntriesByType('resource').map(r => r.name)"))
                 .isNotEmpty()
                 .allMatch(url -> url.toString().startsWith(server.address().toString()));
+        assertThat(text("main")).doesNotContain("Running", "Warming");
+
+        assertThat(results("ADAPTIVE")).isEqualTo(doubled(12));
+        assertThat(count("#ADAPTIVE .bar.REJECTED")).hasToString(text("#ADAPTIVE .rejections"));
+        assertThat(Integer.parseInt(text("#adaptive-limit"))).isBetween(1, 7);
+
+        assertThat(List.of(results("UNHEDGED"), results("HEDGED"))).containsOnly(doubled(12));
+        assertThat(text("#UNHEDGED .ending")).isEqualTo("12 results from 12 requests");
+        assertThat(count("#HEDGED .row:nth-child(6) .bar.CANCELLED + .bar.SUCCEEDED"))
+                .isOne();
 
         // A run that was not held up, for docs/demo.png.
         if (Boolean.getBoolean("fanout.test.screenshot")) {
@@ -139,11 +149,100 @@ class PageInBrowserTests {
         assertThat(count("#LIMITED .bar.FAILED")).isOne();
         assertThat(text("#LIMITED .ending")).isEqualTo("Threw FanOutException: 3 succeeded, 1 failed");
         assertThat(results("LIMITED")).hasSize(3).isSubsetOf(doubled(4)).isSorted();
+        assertThat(text("#LIMITED .verdict.bad")).isEqualTo("Threw");
+    }
+
+    @Test
+    void aCallThatLostItsOnlyItemSaysSoAboveItsBar() {
+        page.get(server.address().toString());
+        type("items", "1");
+        type("failures", "100");
+
+        run("finished");
+
+        for (String lane : List.of("#SERIES", "#PARALLEL", "#LIMITED", "#ADAPTIVE")) {
+            assertThat(text(lane + " .verdict.bad")).isEqualTo("Lost 1 of 1");
+            assertThat(edge(lane + " .verdict", "bottom")).isLessThanOrEqualTo(edge(lane + " .bar", "top"));
+        }
+    }
+
+    @Test
+    void everyRowHasItsNumberAndTheLegendExplainsThoseThatNeverStarted() {
+        page.get(server.address().toString());
+        type("items", "3");
+        type("failures", "100");
+        find("option[value=STOP]").click();
+
+        run("finished");
+
+        assertThat(text("#SERIES .chart").lines()).containsExactly("1", "2", "3");
+        assertThat(text("#SERIES .verdict.bad")).isEqualTo("Threw");
+        assertThat(count("#SERIES .row.NOT_STARTED")).isEqualTo(2);
+        assertThat(text("footer span:has(.NOT_STARTED)")).isEqualTo("not started");
+        assertThat(find("footer .NOT_STARTED").getCssValue("background-image"))
+                .isNotEqualTo("none")
+                .isEqualTo(find("#SERIES .NOT_STARTED").getCssValue("background-image"));
+    }
+
+    @Test
+    void afterBackTheFormHasTheSettingsOfTheRunBelowIt() {
+        page.get(server.address().toString());
+        type("items", "2");
+        find("button").click();
+        until(() -> count("#SERIES .row") == 2);
+        page.get(server.address() + "elsewhere");
+
+        page.navigate().back();
+
+        until(() -> count("#SERIES .row") > 0);
+        assertThat(count("#SERIES .row")).hasToString(find("[name=items]").getDomProperty("value"));
+    }
+
+    @Test
+    void noLaneIsLeftRunningWhenTheDemoGoesAway() throws Exception {
+        calls.seriesMayGoOn.acquire();
+        try (PageServer leaving = new PageServer(context.getBean(Race.class), 0)) {
+            page.get(leaving.address().toString());
+            until(() -> count("#SERIES .bar") > 0);
+        } finally {
+            calls.seriesMayGoOn.release();
+        }
+        awaitState("lost");
+
+        assertThat(text("main")).doesNotContain("Running", "Warming");
+        assertThat(count(".bar")).isZero();
+    }
+
+    @Test
+    void onAPhoneTheFirstDrawingAndAnErrorAreOnScreen() throws IOException {
+        page.get("about:blank");
+        try (Browser phone = new Browser(true)) {
+            page = phone.driver();
+            page.get(server.address().toString());
+            awaitState("finished");
+
+            assertThat(page.executeScript("return document.documentElement.scrollWidth"))
+                    .isEqualTo(360L);
+            assertThat(edge("#SERIES .axis", "bottom")).isLessThan(640);
+            assertThat(edge("#SERIES .peak", "left") - edge("#SERIES .wall", "right"))
+                    .isGreaterThan(12);
+            assertThat(edge("#SERIES .rejections", "left") - edge("#SERIES .peak", "right"))
+                    .isGreaterThan(12);
+
+            type("items", "0");
+            run("refused");
+
+            assertThat(edge("#message", "top")).isPositive();
+            assertThat(edge("#message", "bottom")).isLessThan(640);
+        } finally {
+            page = browser.driver();
+        }
     }
 
     @Test
     void aBadValueIsExplainedAndStaysText() {
         page.get(server.address().toString());
+        until(() -> count(".bar") > 0);
         type("limit", "<b>four</b>");
 
         run("refused");
@@ -151,6 +250,7 @@ class PageInBrowserTests {
         assertThat(text("#message"))
                 .isEqualTo("The limit must be a whole number from 1 to 60, but was \"<b>four</b>\".");
         assertThat(count("#message *")).isZero();
+        assertThat(text("main")).doesNotContain("Running", "Warming", "Starting");
     }
 
     @Test
@@ -170,7 +270,7 @@ class PageInBrowserTests {
                     fetch(arguments[0], {method: "POST", mode: "no-cors", body}).then(() => true, String).then(arguments[1]);
                     """, server.address() + "run");
             find("a").click();
-            until(() -> count(".ending") == 3);
+            until(() -> count(".ending") == 6);
 
             assertThat(answered).isEqualTo(true);
             assertThat(find("body").getDomAttribute("data-state")).isNull();
@@ -211,6 +311,16 @@ class PageInBrowserTests {
 
     private static String text(String selector) {
         return find(selector).getText();
+    }
+
+    /** Returns where an edge of what the element holds is on the screen, which for text is not its box. */
+    private static double edge(String selector, String side) {
+        return ((Number) page.executeScript("""
+                const element = document.querySelector(arguments[0]);
+                const contents = document.createRange();
+                contents.selectNodeContents(element);
+                return (element.hasChildNodes() ? contents : element).getBoundingClientRect()[arguments[1]];
+                """, selector, side)).doubleValue();
     }
 
     private static int count(String selector) {
