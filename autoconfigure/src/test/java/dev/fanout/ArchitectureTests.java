@@ -68,6 +68,7 @@ class ArchitectureTests {
     @CsvSource({
         "reactor..,                     ..internal.reactor",
         "org.redisson..,                ..internal.redis",
+        "org.springframework.data.redis.., ..internal.redis",
         "io.micrometer.core..,          ..internal.observation",
         "org.springframework.security.., ..internal.context",
         "org.springframework.orm..,     ..internal.transaction"
