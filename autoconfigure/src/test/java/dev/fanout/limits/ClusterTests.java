@@ -12,9 +12,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
+import dev.fanout.Plan;
 import dev.fanout.limits.RedisClient.Library;
 import dev.fanout.limits.RedisDeployment.Topology;
 import dev.fanout.testing.Apps;
+import dev.fanout.testing.Latches;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -144,6 +146,41 @@ class ClusterTests {
 
             assertThat(two.on("a").map(upTo(1), item -> System.nanoTime()).get(0) - begin)
                     .isGreaterThan(297_000_000);
+        }
+    }
+
+    /** The slices are slow enough that a permit fetched for one try of the hedge is gone by the next. */
+    @Test
+    void hedgeGetsAPermitThatNobodyWaitsFor() {
+        try (Instance app = new Instance(client, "a.concurrency=100")) {
+            CountDownLatch bothAttempts = new CountDownLatch(2);
+            FanOut.Task<Integer, Integer, RuntimeException> task = item -> {
+                if (item < 0) {
+                    Latches.meet(bothAttempts);
+                }
+                linger(60);
+                return item;
+            };
+            Plan hedged = app.on("a").hedges(1);
+            hedged.map(upTo(100), task);
+
+            assertThat(hedged.map(List.of(-1), task)).containsExactly(-1);
+        }
+    }
+
+    @Test
+    void adaptiveLimitStaysUnderTheClustersCeiling() {
+        try (Instance one = new Instance(client, "a.concurrency=4", "a.adaptive=true");
+                Instance two = new Instance(client, "a.concurrency=4", "a.adaptive=true")) {
+            HeldSlices work = new HeldSlices();
+            CompletableFuture<?> first = inBackground(() -> one.downstream.parallel(upTo(10), work));
+            CompletableFuture<?> second = inBackground(() -> two.downstream.parallel(upTo(10), work));
+            work.settleAt(4);
+
+            work.endAll();
+
+            CompletableFuture.allOf(first, second).join();
+            assertThat(work.peak.most()).isEqualTo(4);
         }
     }
 

@@ -15,8 +15,8 @@ import dev.fanout.limits.RedisDeployment.Topology;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -58,18 +58,14 @@ class RecoveryTests {
     @ParameterizedTest
     @MethodSource("deployments")
     void limitReturnsToWhatItWas(String product, Topology topology, Library library, CapturedOutput log) {
-        ReentrantLock network = new ReentrantLock();
-        Runnable delay = () -> {
-            network.lock();
-            network.unlock();
-        };
+        Semaphore network = new Semaphore(1);
         try (RedisDeployment servers = new RedisDeployment(product, topology);
                 RedisClient connection = library.connect(topology, servers.entry.port)) {
             redis = servers;
             client = connection.bean();
             redis.master.reset();
-            try (Instance one = new Instance(RedisClient.intercept(client, delay), LIMIT);
-                    Instance two = new Instance(RedisClient.intercept(client, delay), LIMIT)) {
+            try (Instance one = new Instance(clientBehind(network), LIMIT);
+                    Instance two = new Instance(clientBehind(network), LIMIT)) {
                 one.limit.setConcurrency(CONCURRENCY);
                 eventually(() -> assertThat(two.limit.concurrency()).isEqualTo(CONCURRENCY));
 
@@ -87,6 +83,14 @@ class RecoveryTests {
                 }
             }
         }
+    }
+
+    /** Returns a client whose commands wait while the test has the semaphore's permit. */
+    private Object clientBehind(Semaphore gate) {
+        return RedisClient.intercept(client, () -> {
+            gate.acquireUninterruptibly();
+            gate.release();
+        });
     }
 
     private static void quietInstanceGetsItsTurn(Instance busy, Instance quiet) {
@@ -122,24 +126,19 @@ class RecoveryTests {
         holdsThrough(one, two, () -> {});
     }
 
-    private void newInstanceReachesAnEmptiedRedisFirst(Instance holder, ReentrantLock network) {
+    private void newInstanceReachesAnEmptiedRedisFirst(Instance holder, Semaphore network) {
         // The new instance is started beforehand, as that can take longer than a lease.
         HeldSlices work = new HeldSlices();
         CompletableFuture<?> held = inBackground(() -> holder.downstream.parallel(upTo(CONCURRENCY), work));
         work.awaitStarted(CONCURRENCY);
-        ReentrantLock firstContact = new ReentrantLock();
-        firstContact.lock();
-        Object newClient = RedisClient.intercept(client, () -> {
-            firstContact.lock();
-            firstContact.unlock();
-        });
-        try (Instance newcomer = new Instance(newClient, LIMIT)) {
+        Semaphore firstContact = new Semaphore(0);
+        try (Instance newcomer = new Instance(clientBehind(firstContact), LIMIT)) {
             CompletableFuture<?> waiting = inBackground(() -> newcomer.downstream.parallel(upTo(6), work));
-            network.lock();
+            network.acquireUninterruptibly();
             eventually(() -> assertThat(redis.master.call("DEL " + STATE)).isEqualTo("0"));
-            firstContact.unlock();
+            firstContact.release();
             redis.master.await("EXISTS " + STATE, "1");
-            network.unlock();
+            network.release();
 
             assertNoMoreStart(work);
             assertThat(newcomer.limit.concurrency()).isEqualTo(CONCURRENCY);

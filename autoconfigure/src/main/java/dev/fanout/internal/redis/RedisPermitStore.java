@@ -61,10 +61,10 @@ public final class RedisPermitStore implements PermitStore {
     /** The calls of {@link #setConcurrency} and {@link #pause} that Redis has yet to confirm, as fields of a request. */
     private final Map<String, Object> changes = new HashMap<>();
 
-    // What the limiter was last denied, and when a slice last got a permit.
+    // What the limiter was last denied, and since when it has been denied a permit.
     private boolean permitAsked;
     private boolean borrowingAsked;
-    private long acquiredAt = System.nanoTime();
+    private long askedAt;
 
     /**
      * While slices keep ending and Redis keeps answering that this instance is within its share, a permit passes straight
@@ -72,7 +72,7 @@ public final class RedisPermitStore implements PermitStore {
      */
     private long reuseUntil = System.nanoTime();
 
-    private long releasedAt = System.nanoTime() - REUSE;
+    private long busyUntil = System.nanoTime();
 
     private boolean syncing;
     private @Nullable Thread waitingForReply;
@@ -125,6 +125,7 @@ public final class RedisPermitStore implements PermitStore {
             return true;
         }
         borrowingAsked |= borrowing;
+        askedAt = permitAsked ? askedAt : now;
         permitAsked |= !borrowing;
         advance(now);
         return false;
@@ -135,8 +136,7 @@ public final class RedisPermitStore implements PermitStore {
         if (!isReady(borrowing)) {
             return null;
         }
-        acquiredAt = System.nanoTime();
-        starts.take(acquiredAt);
+        starts.take(System.nanoTime());
         if (borrowing) {
             borrowingAsked = false;
         } else {
@@ -174,13 +174,15 @@ public final class RedisPermitStore implements PermitStore {
     private synchronized void release(boolean borrowing) {
         if (!borrowing) {
             long now = System.nanoTime();
-            if (now - reuseUntil < 0) {
+            boolean busy = permits.inUse() > 1 || limiter().hasWaiters();
+            busyUntil = busy ? now + REUSE : now;
+            if (now - reuseUntil < 0 && busy) {
                 permits.reuse(now);
                 syncAt = now + Math.min(syncAt - now, Permits.LINGER);
             } else {
                 permits.release();
+                reuseUntil = now;
             }
-            releasedAt = now;
             advance(now);
         }
     }
@@ -317,7 +319,7 @@ public final class RedisPermitStore implements PermitStore {
 
     /** Other instances look for a deadlock among these. A limit that still lets slices start is in none. */
     private synchronized List<String> outerLimitsIfStuck() {
-        return permitAsked && System.nanoTime() - acquiredAt > heartbeat
+        return permitAsked && System.nanoTime() - askedAt > heartbeat
                 ? limiter().outerLimits()
                 : List.of();
     }
@@ -335,7 +337,7 @@ public final class RedisPermitStore implements PermitStore {
         if (turns.receive(reply.turns(), now + reply.turnIn())) {
             wait = Math.min(wait, Math.max(reply.retry(), reply.turnIn() - SyncScript.LEAD));
         }
-        reuseUntil = reply.withinShare() && now - releasedAt < REUSE ? now + REUSE : now;
+        reuseUntil = reply.withinShare() && now - busyUntil < 0 ? now + REUSE : now;
         leased = !request.containsKey("leaving");
         trustedUntil = leased ? now + 2 * heartbeat : now;
         failure = null;

@@ -59,7 +59,7 @@ class SyncScriptTests implements ScriptRunner {
         resending = true;
         assertThat(one.send(permits(0, 3)).permits()).isEqualTo(3);
 
-        List.copyOf(sent).forEach(Supplier::get);
+        assertThat(sent).allSatisfy(command -> assertThat(command.get()).isEmpty());
 
         assertThat(two.send(permits(0, 4)).permits()).isEqualTo(1);
     }
