@@ -1,8 +1,10 @@
 package dev.fanout.limits;
 
+import static dev.fanout.limits.Instance.inBackground;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
@@ -11,9 +13,11 @@ import dev.fanout.testing.App;
 import dev.fanout.testing.Latches;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -53,7 +57,7 @@ class StallTests {
             CompletableFuture<Void> response = new CompletableFuture<>();
             CompletableFuture<?> nested =
                     response.thenCompose(done -> onLimit().mapAsync(upTo(2), CompletableFuture::completedFuture));
-            Instance.inBackground(() -> response.complete(null)).join();
+            inBackground(() -> response.complete(null)).join();
             nested.join();
         });
     }
@@ -63,6 +67,29 @@ class StallTests {
         assertStalls(() -> Mono.fromCallable(this::nestedCall)
                 .subscribeOn(Schedulers.boundedElastic())
                 .block());
+    }
+
+    @Test
+    void aClusterLimitStallsThoughEachInstanceHoldsOnlyAPart() {
+        String[] properties = {"a.concurrency=2", "a.stall-timeout=200ms"};
+        CountDownLatch bothHeld = new CountDownLatch(2);
+        try (RedisServer redis = new RedisServer();
+                RedisClient client = RedisClient.Library.SPRING_DATA.connect(redis.port);
+                Instance one = new Instance(client.bean(), properties);
+                Instance other = new Instance(client.bean(), properties)) {
+            List<CompletableFuture<Throwable>> endings = Stream.of(one, other)
+                    .map(instance ->
+                            inBackground(() -> catchThrowable(() -> instance.downstream.series(upTo(1), item -> {
+                                Latches.meet(bothHeld);
+                                inBackground(() -> instance.on("a").map(upTo(1), nested -> nested))
+                                        .join();
+                            }))))
+                    .toList();
+
+            assertThat(endings.stream().map(CompletableFuture::join).filter(Objects::nonNull))
+                    .isNotEmpty()
+                    .allSatisfy(failure -> assertThat(failure).hasMessageContaining("fanout.limits.a.stall-timeout"));
+        }
     }
 
     private void assertStalls(Runnable nestAndWait) {

@@ -140,7 +140,8 @@ final class AdaptiveWindow {
 
     /** A quota that ran out would have lasted, had the size been less by the share of time that was lost. */
     private void resume(long now) {
-        double share = (double) (outageAt - resumedAt) / (now - resumedAt + 1);
+        // The time after the last refusal may have been idle, so only one spacing of it counts as lost.
+        double share = Math.max(0, outageAt - resumedAt) / (Math.max(0, refusedAt - resumedAt) + spacing() + 1);
         size = Math.max(size, Math.min(servedSize - step(servedSize), servedSize * Math.max(share, 0.125)));
         peak = share < 0.75 ? size : peak;
         outage = false;
@@ -154,14 +155,24 @@ final class AdaptiveWindow {
             spellSuccesses = 0;
             spellStart = now;
         }
-        double speed = size < 0.75 * peak ? SUCCESSES_PER_STEP / 4 : size < 1 ? Math.max(boost, 4) : boost;
-        double grown = size + (startingUp ? Math.min(1, size / 4) : speed * step(size) / SUCCESSES_PER_STEP);
+        double grown = size + gainOfOneSuccess();
         if (now - holdUntil < 0 && grown > holdSize) {
             grown = Math.max(size, holdSize);
             slowDown(now);
         }
         size = Math.min(grown, ceiling.getAsInt());
         peak = Math.max(peak, size);
+    }
+
+    private double gainOfOneSuccess() {
+        if (startingUp || size < peak / 2) {
+            return Math.min(1, size / 4);
+        }
+        if (size < 0.75 * peak) {
+            return step(size) / 4;
+        }
+        // Below 1, successes are so far apart that the usual pace would take minutes.
+        return (size < 1 ? Math.max(boost, 4) : boost) * step(size) / SUCCESSES_PER_STEP;
     }
 
     /** Takes a refusal or a timeout, and the pause that the service asked for. */

@@ -41,10 +41,6 @@ public final class LocalPermitStore implements PermitStore {
     @GuardedBy("this")
     private @Nullable Lease unweighed;
 
-    public LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer) {
-        this(concurrency, rate, null, timer, System::nanoTime);
-    }
-
     public LocalPermitStore(
             int concurrency,
             @Nullable Rate rate,
@@ -140,7 +136,7 @@ public final class LocalPermitStore implements PermitStore {
     }
 
     /** Returns what is left of the pause. */
-    public synchronized long nanosOfPause() {
+    synchronized long nanosOfPause() {
         return Math.max(pausedUntil - clock.getAsLong(), 0);
     }
 

@@ -88,13 +88,13 @@ class AdaptiveLimitTests {
     }
 
     static LongStream seeds() {
-        return LongStream.range(1_000, 1_024);
+        return LongStream.range(5_000, 5_024);
     }
 
     /** Each runs for 1,000 of its own service times. */
     @ParameterizedTest
     @MethodSource("seeds")
-    void reachesThreeQuartersOfWhatARandomServiceTakes(long seed) {
+    void reachesFourFifthsOfWhatARandomServiceTakes(long seed) {
         Random random = new Random(new Random(seed).nextLong());
         double mean = 0.02 * Math.pow(50, random.nextDouble());
         double sigma = 0.2 + 0.7 * random.nextDouble();
@@ -113,7 +113,7 @@ class AdaptiveLimitTests {
             }
         });
 
-        assertThat(call.throughput() / ideal).isGreaterThan(0.75);
+        assertThat(call.throughput() / ideal).isGreaterThan(0.8);
         assertThat(call.lost).isLessThanOrEqualTo(call.served / 1_000);
     }
 
@@ -160,6 +160,22 @@ class AdaptiveLimitTests {
         call.acquires().timedOut();
 
         assertThat(limiter.concurrency()).isLessThan(8);
+    }
+
+    @Test
+    void oneRefusalBeforeAnIdleHourCostsOneStep() {
+        SteppedLimits limits = new SteppedLimits();
+        Limiter limiter = limits.limiter(new AdaptiveStore(limits.store(CEILING), limits.timer, limits.timer::now));
+        Client call = limits.call("call", limiter);
+        limits.timer.advance(Duration.ofMinutes(1));
+        Permit refused = call.acquires();
+        assertThat(refused.failed(new OverloadException("busy"), 0, false)).isZero();
+        refused.release();
+        limits.timer.advance(Duration.ofHours(1));
+
+        call.acquires().succeeded();
+
+        assertThat(limiter.concurrency()).isGreaterThanOrEqualTo(7);
     }
 
     @Test

@@ -98,11 +98,11 @@ class LimiterInterleavingTests {
         private volatile boolean exceeded;
 
         Limiter limiter(int concurrency) {
-            return limiter(new LocalPermitStore(concurrency, null, timer));
+            return limiter(new LocalPermitStore(concurrency, null, null, timer, timer::now));
         }
 
         Limiter limiter(PermitStore store) {
-            Limiter limiter = new Limiters(Map.of("shared", store), timer).get("shared");
+            Limiter limiter = new Limiters(Map.of("shared", store), timer, timer::now).get("shared");
             limiters.add(limiter);
             return limiter;
         }
