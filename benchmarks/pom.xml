@@ -46,6 +46,11 @@
       <artifactId>parallel-collectors</artifactId>
       <version>${parallel-collectors.version}</version>
     </dependency>
+    <dependency>
+      <groupId>com.netflix.concurrency-limits</groupId>
+      <artifactId>concurrency-limits-core</artifactId>
+      <version>0.5.4</version>
+    </dependency>
 
     <!-- Provided, so that only the rows that ask for one of these have it on their class path. -->
     <dependency>

@@ -1,5 +1,6 @@
 package dev.fanout.benchmarks;
 
+import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -95,19 +96,27 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     @Override
-    public Integer call() {
+    public Integer call() throws IOException {
         System.setOut(System.err);
         List<Workload> workloads =
                 Workloads.all().stream().filter(this::isSelected).toList();
-        if (workloads.isEmpty()
+        List<String> names = new ArrayList<>(Mapper.loop(workloads, Workload::name));
+        boolean overload = isNamed(Overload.NAME) && matches(contenderPattern, Overload.FANOUT);
+        if (overload) {
+            names.add(Overload.NAME);
+        }
+        if (names.isEmpty()
                 || !workloadPatterns.stream()
-                        .allMatch(pattern -> workloads.stream().anyMatch(each -> matches(pattern, each.name())))) {
+                        .allMatch(pattern -> names.stream().anyMatch(name -> matches(pattern, name)))) {
             System.err.println("A workload or contender matches nothing on this JDK. See --list for the names.");
             return CommandLine.ExitCode.USAGE;
         }
         if (list) {
             workloads.forEach(each -> tables.println(
                     each.name() + ": " + String.join(" ", Mapper.loop(contenders(each), Contender::name))));
+            if (overload) {
+                tables.println(Overload.NAME + ": " + String.join(" ", Overload.contenders()));
+            }
             return CommandLine.ExitCode.OK;
         }
         tables.printf(
@@ -128,13 +137,22 @@ public final class Benchmarks implements Callable<Integer> {
                 failed |= larger.hasFailures();
             }
         }
+        if (overload) {
+            tables.println(new Overload(effort(), contenderPattern.asMatchPredicate()).run());
+        }
         return failed ? CommandLine.ExitCode.SOFTWARE : CommandLine.ExitCode.OK;
     }
 
     private boolean isSelected(Workload workload) {
-        return (workloadPatterns.isEmpty()
-                        || workloadPatterns.stream().anyMatch(pattern -> matches(pattern, workload.name())))
-                && !contenders(workload).isEmpty();
+        return isNamed(workload.name()) && !contenders(workload).isEmpty();
+    }
+
+    private boolean isNamed(String workload) {
+        return workloadPatterns.isEmpty() || workloadPatterns.stream().anyMatch(pattern -> matches(pattern, workload));
+    }
+
+    private Probe.Effort effort() {
+        return smoke ? Probe.Effort.SMOKE : quick ? Probe.Effort.QUICK : Probe.Effort.FULL;
     }
 
     private List<Contender> contenders(Workload workload) {
@@ -158,8 +176,7 @@ public final class Benchmarks implements Callable<Integer> {
     }
 
     private Scores measure(Workload workload, Load load) {
-        Probe.Settings settings =
-                new Probe.Settings(smoke ? Probe.Effort.SMOKE : quick ? Probe.Effort.QUICK : Probe.Effort.FULL, jmh);
+        Probe.Settings settings = new Probe.Settings(effort(), jmh);
         // In a shared JVM a first pass shows the JIT every contender, so that none gains or loses by its place.
         int passes = workload.probe().sharesJvm() && !smoke ? 2 : 1;
         long start = System.nanoTime();
