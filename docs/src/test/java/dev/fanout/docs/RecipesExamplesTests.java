@@ -1,44 +1,44 @@
 package dev.fanout.docs;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.mockito.Mockito.clearInvocations;
+import static org.mockito.Mockito.spy;
+import static org.mockito.Mockito.times;
+import static org.mockito.Mockito.verify;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.fanout.FanOut;
 import dev.fanout.Limited;
-import dev.fanout.Plan;
 import dev.fanout.Series;
-import dev.fanout.SharedLimit;
-import dev.fanout.SharedLimits;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.ZonedDateTime;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeParseException;
 import java.util.Collection;
 import java.util.List;
-import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Phaser;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.apache.ibatis.annotations.Param;
+import org.apache.ibatis.annotations.Select;
 import org.hibernate.SessionFactory;
 import org.hibernate.stat.Statistics;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import org.mybatis.spring.SqlSessionFactoryBean;
+import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
 import org.springframework.boot.hibernate.autoconfigure.HibernateJpaAutoConfiguration;
@@ -48,13 +48,14 @@ import org.springframework.context.annotation.ComponentScan;
 import org.springframework.context.annotation.FilterType;
 import org.springframework.data.jpa.repository.JpaRepository;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
-import org.springframework.http.HttpHeaders;
+import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabase;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseBuilder;
+import org.springframework.jdbc.datasource.embedded.EmbeddedDatabaseType;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
-import org.springframework.stereotype.Service;
-import org.springframework.web.client.HttpClientErrorException;
-import org.springframework.web.client.RestClient;
 
 @Timeout(120)
 class RecipesExamplesTests {
@@ -112,89 +113,66 @@ class RecipesExamplesTests {
     static class Repositories {}
 
     @Test
-    @SuppressWarnings("AddressSelection") // A literal address.
-    void aRefusedRequestPausesEveryRequestAndIsTriedAgain() throws IOException {
-        List<Long> arrivals = new CopyOnWriteArrayList<>();
-        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
-        server.createContext("/", exchange -> {
-            arrivals.add(System.nanoTime());
-            byte[] body = exchange.getRequestURI().getQuery().getBytes(UTF_8);
-            exchange.getResponseHeaders().add("Retry-After", "1");
-            exchange.sendResponseHeaders(arrivals.size() == 1 ? 429 : 200, body.length);
-            exchange.getResponseBody().write(body);
-            exchange.close();
-        });
-        server.start();
-        try {
-            runner.withPropertyValues("fanout.limits.geocoder.concurrency=1", "fanout.limits.geocoder.rate=50/s")
-                    .withBean(
-                            RestClient.class,
-                            () -> RestClient.create(
-                                    "http://127.0.0.1:" + server.getAddress().getPort()))
-                    .withBean(RateLimitedGeocoder.class)
-                    .run(context -> assertThat(
-                                    context.getBean(RateLimitedGeocoder.class).locate(List.of("a", "b", "c")))
-                            .containsExactly("q=a", "q=b", "q=c"));
-        } finally {
-            server.stop(0);
+    void jdbcAndMyBatisSplitTheirListsAndRunNoQueryForAnEmptyOne() throws Exception {
+        EmbeddedDatabase database = new EmbeddedDatabaseBuilder()
+                .setType(EmbeddedDatabaseType.H2)
+                .generateUniqueName(true)
+                .build();
+        JdbcClient jdbc = JdbcClient.create(database);
+        jdbc.sql(
+                        "create table parcel (id bigint, owner varchar); insert into parcel values (1, 'a'), (1500, 'b'), (2500, 'c')")
+                .update();
+        DataSource counted = spy(new DelegatingDataSource(database));
+        SqlSessionFactoryBean sessions = new SqlSessionFactoryBean();
+        sessions.setDataSource(counted);
+        MapperFactoryBean<ParcelMapper> mapper = new MapperFactoryBean<>(ParcelMapper.class);
+        mapper.setSqlSessionFactory(sessions.getObject());
+        Set<Long> ids = LongStream.rangeClosed(1, 2_500).boxed().collect(Collectors.toSet());
+
+        runner.withBean(Owners.class, () -> new Owners(JdbcClient.create(counted)))
+                .withBean(MapperFactoryBean.class, () -> mapper)
+                .run(context -> {
+                    List<Function<Set<Long>, List<String>>> queries =
+                            List.of(context.getBean(Owners.class)::owners, context.getBean(ParcelMapper.class)::owners);
+                    for (Function<Set<Long>, List<String>> owners : queries) {
+                        clearInvocations(counted);
+                        assertThat(owners.apply(Set.of())).isEmpty();
+                        assertThat(owners.apply(ids)).containsExactlyInAnyOrder("a", "b", "c");
+                        verify(counted, times(3)).getConnection();
+                    }
+                });
+        database.shutdown();
+    }
+
+    static class Owners {
+        private final JdbcClient jdbc;
+
+        Owners(JdbcClient jdbc) {
+            this.jdbc = jdbc;
         }
-        assertThat(arrivals).hasSize(4);
-        assertThat(Duration.ofNanos(arrivals.get(1) - arrivals.get(0))).isGreaterThanOrEqualTo(Duration.ofSeconds(1));
-    }
 
-    @Test
-    void retryAfterMayBeADateMissingOrMalformed() {
-        HttpHeaders headers = new HttpHeaders();
-        assertThat(RateLimitedGeocoder.retryAfter(headers)).hasSeconds(1);
-        headers.set(HttpHeaders.RETRY_AFTER, "1.5");
-        assertThat(RateLimitedGeocoder.retryAfter(headers)).hasSeconds(1);
-        headers.set(HttpHeaders.RETRY_AFTER, "Fri, 31 Dec 2100 23:59:59 GMT");
-        assertThat(RateLimitedGeocoder.retryAfter(headers)).isGreaterThan(Duration.ofDays(365));
-    }
-
-    @Test
-    void postingsOfOneAccountStayInOrderAndDoNotHoldUpOthers() {
-        List<Posting> booked = new CopyOnWriteArrayList<>();
-        CompletableFuture<Void> otherBooked = new CompletableFuture<>();
-        Consumer<Posting> book = posting -> {
-            if (posting.account().equals("slow")) {
-                otherBooked.join();
+        @Series(batchSize = 1000)
+        public List<String> owners(Set<Long> ids) {
+            if (ids.isEmpty()) {
+                return List.of();
             }
-            booked.add(posting);
-            otherBooked.complete(null);
-        };
-        List<Posting> batch = List.of(new Posting("slow", 1), new Posting("slow", 2), new Posting("other", 3));
-        runner.withBean(Bookkeeper.class, () -> new Bookkeeper(book))
-                .run(context -> context.getBean(Bookkeeper.class).onBatch(batch));
-        assertThat(booked).extracting(Posting::amount).containsExactly(3, 1, 2);
-    }
-
-    @Test
-    void noPostingOvertakesAFailedOneOfItsAccount() {
-        List<Posting> tried = new CopyOnWriteArrayList<>();
-        Consumer<Posting> book = posting -> {
-            tried.add(posting);
-            throw new IllegalStateException();
-        };
-        runner.withBean(Bookkeeper.class, () -> new Bookkeeper(book))
-                .run(context -> assertThatThrownBy(() -> context.getBean(Bookkeeper.class)
-                                .onBatch(List.of(new Posting("a", 1), new Posting("a", 2))))
-                        .isInstanceOf(IllegalStateException.class));
-        assertThat(tried).containsExactly(new Posting("a", 1));
-    }
-
-    record Posting(String account, int amount) {}
-
-    static class Bookkeeper {
-        private final Consumer<Posting> book;
-
-        Bookkeeper(Consumer<Posting> book) {
-            this.book = book;
+            return jdbc.sql("select owner from parcel where id in (:ids)")
+                    .param("ids", ids)
+                    .query(String.class)
+                    .list();
         }
+    }
 
-        @Limited(value = 16, key = "#item.account()")
-        public void onBatch(List<Posting> postings) {
-            postings.forEach(book);
+    public interface ParcelMapper {
+
+        @Select("""
+                <script>select owner from parcel where id in
+                <foreach item="id" collection="ids" open="(" separator="," close=")">#{id}</foreach></script>""")
+        List<String> selectOwners(@Param("ids") Set<Long> ids);
+
+        @Series(batchSize = 1000)
+        default List<String> owners(Set<Long> ids) {
+            return ids.isEmpty() ? List.of() : selectOwners(ids);
         }
     }
 
@@ -317,57 +295,6 @@ class RecipesExamplesTests {
         @Limited(2) // wrong: limits the waiting, while all the work is already running
         public List<String> await(List<CompletableFuture<String>> futures) {
             return futures.stream().map(CompletableFuture::join).toList();
-        }
-    }
-}
-
-@Service
-class RateLimitedGeocoder {
-    private final RestClient client;
-    private final SharedLimit limit;
-    private final Plan withinLimit;
-
-    RateLimitedGeocoder(RestClient client, SharedLimits limits, FanOut fanOut) {
-        this.client = client;
-        this.limit = limits.get("geocoder");
-        this.withinLimit = fanOut.series().sharedLimit("geocoder");
-    }
-
-    @Limited(value = 8, timeout = "2m")
-    public List<String> locate(List<String> addresses) {
-        return addresses.stream().map(this::withRetries).toList();
-    }
-
-    private String withRetries(String address) {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                return withinLimit.map(List.of(address), this::request).get(0);
-            } catch (HttpClientErrorException.TooManyRequests refused) {
-                if (attempt == 3) {
-                    throw refused;
-                }
-            }
-        }
-    }
-
-    private String request(String address) {
-        try {
-            return client.get().uri("/search?q={q}", address).retrieve().body(String.class);
-        } catch (HttpClientErrorException.TooManyRequests refused) {
-            limit.pause(retryAfter(refused.getResponseHeaders()));
-            throw refused;
-        }
-    }
-
-    static Duration retryAfter(HttpHeaders headers) {
-        String value = Objects.toString(headers.getFirst(HttpHeaders.RETRY_AFTER), "");
-        if (value.matches("\\d{1,9}")) {
-            return Duration.ofSeconds(Long.parseLong(value));
-        }
-        try {
-            return Duration.between(Instant.now(), ZonedDateTime.parse(value, DateTimeFormatter.RFC_1123_DATE_TIME));
-        } catch (DateTimeParseException missingOrMalformed) {
-            return Duration.ofSeconds(1);
         }
     }
 }
