@@ -1,5 +1,7 @@
 package dev.fanout.internal.executor;
 
+import java.security.AccessController;
+import java.security.PrivilegedAction;
 import java.time.Duration;
 import java.util.IdentityHashMap;
 import java.util.Map;
@@ -97,12 +99,19 @@ public final class EngineThreads {
     private ThreadFactory platform(String prefix) {
         AtomicLong number = new AtomicLong();
         return task -> {
-            Thread thread = new Thread(null, () -> runListed(task), prefix + number.incrementAndGet(), 0, false);
+            Thread thread = newThread(() -> runListed(task), prefix + number.incrementAndGet());
             thread.setDaemon(true);
             thread.setPriority(Thread.NORM_PRIORITY);
             thread.setContextClassLoader(EngineThreads.class.getClassLoader());
             return thread;
         };
+    }
+
+    /** Before Java 24, a thread inherits its creator's JAAS subject unless it is created in a privileged block. */
+    @SuppressWarnings("removal")
+    private static Thread newThread(Runnable task, String name) {
+        PrivilegedAction<Thread> create = () -> new Thread(null, task, name, 0, false);
+        return Runtime.version().feature() < 24 ? AccessController.doPrivileged(create) : create.run();
     }
 
     private void runListed(Runnable task) {

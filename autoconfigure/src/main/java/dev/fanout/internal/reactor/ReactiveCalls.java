@@ -1,8 +1,10 @@
 package dev.fanout.internal.reactor;
 
 import dev.fanout.internal.call.Nesting;
+import dev.fanout.internal.context.AssemblersContext;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.Origin;
+import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.PartialFailure;
 import java.util.ArrayList;
@@ -64,9 +66,20 @@ public final class ReactiveCalls {
         Nesting inherited = context.getOrDefault(Nesting.class, null);
         boolean isDeeper =
                 inherited != null && inherited.depth() >= origin.nesting().depth();
-        return origin.subscribedIn(
-                isDeeper ? Objects.requireNonNull(inherited) : origin.nesting(),
-                SubscriberTransaction.joinedBy(job, context));
+        return forSubscriber(origin, context)
+                .subscribedIn(
+                        isDeeper ? Objects.requireNonNull(inherited) : origin.nesting(),
+                        SubscriberTransaction.joinedBy(job, context));
+    }
+
+    /** A publisher may be kept, and subscribed to by another user than the one who made it. */
+    private static Origin forSubscriber(Origin origin, ContextView context) {
+        if (!(origin.context() instanceof AssemblersContext assemblers)) {
+            return origin;
+        }
+        CallContext subscribers = assemblers.forSubscriber(
+                key -> context.<Object>getOrDefault(key, null) instanceof Mono<?> value ? value.toFuture() : null);
+        return new Origin(subscribers, origin.nesting(), origin.thread(), origin.transaction(), null);
     }
 
     private static Job subscribing(Job job, ContextView context) {
