@@ -104,7 +104,8 @@ final class Placer {
         }
         boolean joins = mustWorkAtCall(job, transaction);
         if (joins || state != null || (transaction == null && isSequential(origin.nesting()))) {
-            return new Placement(Threads.CALLER, limit(job, origin.nesting()), CallContext.NONE, joins, null, null);
+            CallerBound.Kind serial = state == null ? null : noteMoveToCaller(job, state);
+            return new Placement(Threads.CALLER, limit(job, origin.nesting()), CallContext.NONE, joins, null, serial);
         }
         return onExecutor(Threads.EXECUTOR, job, origin);
     }
