@@ -42,7 +42,7 @@ public final class HedgeHistory {
             long[] sorted = Arrays.copyOf(recentNanos, (int) Math.min(samples, SAMPLES));
             Arrays.sort(sorted);
             long median = sorted[sorted.length / 2];
-            delay = Duration.ofNanos(Math.max(2 * median, sorted[sorted.length * 95 / 100 - 1]));
+            delay = Duration.ofNanos(Math.max(median * 3 / 2, sorted[sorted.length * 95 / 100 - 1]));
         }
     }
 
