@@ -31,10 +31,7 @@ final class ApplicationSurroundings implements Surroundings {
         return new ContextCapture(
                 collaborators,
                 decorators.isEmpty() ? null : new CompositeTaskDecorator(decorators)::decorate,
-                collaborators.all(ApplicationState.class).stream()
-                        .<ContextCapture.Application>map(state -> state)
-                        .findFirst()
-                        .orElse((rest, open, blocking) -> rest));
+                collaborators.all(ApplicationState.class).get(0));
     }
 
     @Override

@@ -50,6 +50,7 @@ import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.security.authentication.TestingAuthenticationToken;
 import org.springframework.security.concurrent.DelegatingSecurityContextRunnable;
 import org.springframework.security.core.Authentication;
+import org.springframework.security.core.context.ReactiveSecurityContextHolder;
 import org.springframework.security.core.context.SecurityContext;
 import org.springframework.security.core.context.SecurityContextHolder;
 import org.springframework.security.core.context.SecurityContextHolderStrategy;
@@ -167,6 +168,48 @@ class ContextTests {
             assertThat(future.join()).containsOnly("ann false");
             assertThat(mono.block()).containsOnly("ann false");
             assertThat(flux.collectList().block()).containsOnly("ann false");
+        });
+    }
+
+    @Test
+    void aSubscriberWithAUserOfItsOwnIsNeverGivenTheAssemblers() {
+        app.withBean(TaskDecorator.class, Tenant::decorator).run(context -> {
+            become("ann", Locale.FRANCE);
+            Supplier<String> look = () -> user() + " " + TENANT.get();
+            Probe probe = context.getBean(Probe.class);
+            for (Mono<List<String>> anns :
+                    List.of(probe.mono(FOUR, look), probe.flux(FOUR, look).collectList())) {
+                become("bob", Locale.ITALY);
+                assertThat(anns.block()).containsOnly("bob bob-tenant");
+                becomeNobody();
+                assertThat(anns.block()).containsOnly("ann ann-tenant");
+                assertThat(anns.contextWrite(ReactiveSecurityContextHolder.withAuthentication(token("cy")))
+                                .block())
+                        .containsOnly("cy null");
+                assertThat(anns.contextWrite(ReactiveSecurityContextHolder.withSecurityContext(Mono.never()))
+                                .block())
+                        .containsOnly("null null");
+                assertThat(user()).isNull();
+            }
+        });
+    }
+
+    @Test
+    void aLazyInputIsDecoratedOnlyForTheThreadsThatItUses() {
+        AtomicInteger decorated = new AtomicInteger();
+        TaskDecorator counting = task -> {
+            decorated.incrementAndGet();
+            return Tenant.decorator().decorate(task);
+        };
+        app.withBean(TaskDecorator.class, () -> counting).run(context -> {
+            TENANT.set("acme");
+            CountDownLatch together = new CountDownLatch(4);
+            assertThat(context.getBean(FanOut.class).limited(100).map(FOUR.stream(), item -> {
+                        Latches.meet(together);
+                        return TENANT.get();
+                    }))
+                    .containsOnly("acme");
+            assertThat(decorated).hasValueBetween(4, 10);
         });
     }
 

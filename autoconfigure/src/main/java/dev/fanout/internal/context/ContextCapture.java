@@ -51,9 +51,10 @@ public final class ContextCapture {
      */
     public CallContext capture(int threads, boolean blocking) {
         try {
-            List<Carrier<?>> all = carriers.get();
-            boolean mayCarryMore = decorator != null || all.size() > builtIn.size();
-            CallContext context = application.around(captureCarried(all, threads, blocking), mayCarryMore, blocking);
+            Snapshot snapshot = new Snapshot(carriers.get(), blocking);
+            boolean mayCarryMore = decorator != null || snapshot.hasValueAfter(builtIn.size());
+            CallContext context =
+                    application.around(withSubjectAndDecorators(snapshot, threads, blocking), mayCarryMore, blocking);
             return blocking || security.isEmpty()
                     ? context
                     : AssemblersContext.of(context, security, () -> capture(threads, false));
@@ -64,9 +65,8 @@ public final class ContextCapture {
         }
     }
 
-    private CallContext captureCarried(List<Carrier<?>> all, int threads, boolean blocking) {
+    private CallContext withSubjectAndDecorators(Snapshot snapshot, int threads, boolean blocking) {
         JaasSubject subject = new JaasSubject();
-        Snapshot snapshot = new Snapshot(all, blocking);
         if (decorator == null) {
             return slices -> subject.run(() -> snapshot.run(slices));
         }

@@ -19,6 +19,16 @@ final class Snapshot implements CallContext {
         }
     }
 
+    /** Whether any carrier but the first {@code count} has captured something. */
+    boolean hasValueAfter(int count) {
+        for (int i = count; i < values.length; i++) {
+            if (values[i] != null) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     @Override
     public void run(Runnable slices) {
         Undo[] undos = new Undo[values.length];

@@ -7,10 +7,12 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.context.annotation.ComponentScan;
+import org.springframework.context.annotation.ComponentScans;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
@@ -68,12 +70,15 @@ record ApplicationPackages(List<String> roots) {
 
     private static @Nullable Class<?> scannerCandidate(BeanDefinition definition, @Nullable ClassLoader loader) {
         String name = definition.getBeanClassName();
+        if (name == null
+                || definition.getFactoryMethodName() != null
+                || (definition instanceof AnnotatedBeanDefinition annotated
+                        && !annotated.getMetadata().isAnnotated(ComponentScan.class.getName())
+                        && !annotated.getMetadata().isAnnotated(ComponentScans.class.getName()))) {
+            return null;
+        }
         try {
-            return name == null
-                            || definition.getFactoryMethodName() != null
-                            || name.startsWith("org.springframework.boot.")
-                    ? null
-                    : ClassUtils.getUserClass(ClassUtils.forName(name, loader));
+            return ClassUtils.getUserClass(ClassUtils.forName(name, loader));
         } catch (ClassNotFoundException | LinkageError unusable) {
             return null;
         }

@@ -9,6 +9,7 @@ import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -36,9 +37,22 @@ final class RoutingDataSources {
                         new TenantSource(
                                 "key from " + name,
                                 " If the key is no tenant, list " + name + " in fanout.context.ignore.",
-                                () -> ReflectionUtils.invokeMethod(KEY, routing)));
+                                () -> keyOf(routing)));
             }
             targetsOf(routing).forEach(target -> collect(target, ignored, sources));
+        }
+    }
+
+    /** Workers are outside the caller's transaction on purpose, so its choice of a replica is no difference. */
+    private static @Nullable Object keyOf(AbstractRoutingDataSource routing) {
+        if (!TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+            return ReflectionUtils.invokeMethod(KEY, routing);
+        }
+        TransactionSynchronizationManager.setCurrentTransactionReadOnly(false);
+        try {
+            return ReflectionUtils.invokeMethod(KEY, routing);
+        } finally {
+            TransactionSynchronizationManager.setCurrentTransactionReadOnly(true);
         }
     }
 
