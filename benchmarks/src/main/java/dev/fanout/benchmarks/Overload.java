@@ -18,6 +18,8 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.AnnotationConfigApplicationContext;
 
@@ -111,6 +113,7 @@ final class Overload {
 
     /** Returns the tables, and writes the figures behind them to a file. */
     String run() throws IOException {
+        LoggingSystem.get(getClass().getClassLoader()).setLogLevel("dev.fanout", LogLevel.WARN);
         try (AnnotationConfigApplicationContext retries =
                 new AnnotationConfigApplicationContext(RetryingClient.class)) {
             contenders.forEach(name -> measure(name, contender(name, retries)));
@@ -209,11 +212,12 @@ final class Overload {
     }
 
     private void measureHedges() {
-        record Run(String slow, int hedges) {}
-        List<Run> runs =
-                List.of(new Run("attempts", 0), new Run("attempts", 2), new Run("items", 0), new Run("items", 2));
+        record Run(String slow, int hedges, int calls) {}
+        // Each caller makes that many for each second of a run. Quick ones can be more, for a steadier p99.
+        List<Run> runs = List.of(
+                new Run("attempts", 0, 3), new Run("attempts", 2, 15), new Run("items", 0, 3), new Run("items", 2, 3));
         List<HedgedCalls.Figures> results = sideBySide(
-                runs, run -> HedgedCalls.measure(run.hedges(), run.slow().equals("items"), 3 * seconds));
+                runs, run -> HedgedCalls.measure(run.hedges(), run.slow().equals("items"), run.calls() * seconds));
         noteLoad("hedges");
         text.append(
                 "\nCalls of 50 items of 20 ms at a limit of 16. 2% are 25 to 50 times slower, and ignore interrupts.\n\n");
