@@ -126,7 +126,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         if (conflict != null) {
             refuseOrder(waiter, conflict);
         } else if (permit != null && wasBlocked) {
-            waiter.wake.getAsBoolean();
+            waiter.wake();
         }
         changed();
         return permit;
@@ -179,7 +179,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
             }
         }
         // They have nothing to borrow here any more, and must ask again.
-        borrowers.forEach(waiter -> waiter.wake.getAsBoolean());
+        borrowers.forEach(Waiter::wake);
         changed();
     }
 
@@ -204,7 +204,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         while (again && queues.size() > 0) {
             again = false;
             for (Waiter waiter : invite()) {
-                if (!waiter.wake.getAsBoolean()) {
+                if (!waiter.wake()) {
                     withdrawInvitation(waiter);
                     again = true;
                 }
@@ -256,7 +256,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
             }
         }
         for (Waiter waiter : stalled) {
-            waiter.refuse.accept(
+            waiter.refuse(
                     "every permit of the shared limit '" + name + "' has been out for " + stallNanos / 1_000_000
                             + " ms. The likely cause is a nested call on that limit from another thread (@Async,"
                             + " thenCompose, subscribeOn), which cannot borrow its slice's permit: make it on the"
@@ -280,7 +280,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         }
         String reason = "the shared limit '" + name + "' could not be reached for " + patience.toMillis()
                 + " ms; check the connection to Redis, or raise fanout.limits." + name + ".cluster-timeout";
-        overdue.forEach(waiter -> waiter.refuse.accept(reason, cause));
+        overdue.forEach(waiter -> waiter.refuse(reason, cause));
     }
 
     @Override
@@ -294,7 +294,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
     }
 
     private static void refuseOrder(Waiter waiter, String conflict) {
-        waiter.refuse.accept(conflict, new FanOutException("Shared limits are nested in opposite orders"));
+        waiter.refuse(conflict, new FanOutException("Shared limits are nested in opposite orders"));
     }
 
     @Override

@@ -20,8 +20,8 @@ final class Waiter {
         LEFT
     }
 
-    final BooleanSupplier wake;
-    final BiConsumer<String, Throwable> refuse;
+    private final BooleanSupplier wake;
+    private final BiConsumer<String, Throwable> refuse;
 
     volatile State state = State.IDLE;
     volatile @Nullable Supply queuedFor;
@@ -32,6 +32,15 @@ final class Waiter {
     Waiter(BooleanSupplier wake, BiConsumer<String, Throwable> refuse) {
         this.wake = wake;
         this.refuse = refuse;
+    }
+
+    /** Returns whether the call still has a slice to start. */
+    boolean wake() {
+        return wake.getAsBoolean();
+    }
+
+    void refuse(String reason, Throwable cause) {
+        refuse.accept(reason, cause);
     }
 
     boolean isBlocked() {
