@@ -41,6 +41,10 @@ public final class LocalPermitStore implements PermitStore {
     @GuardedBy("this")
     private @Nullable Lease unweighed;
 
+    public LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer) {
+        this(concurrency, rate, null, timer, System::nanoTime);
+    }
+
     public LocalPermitStore(
             int concurrency,
             @Nullable Rate rate,
