@@ -290,6 +290,7 @@ class LibraryTests {
     }
 
     @Test
+    @SuppressWarnings("ThreadLocalUsage") // No search is to find it.
     void aTransmittableThreadLocal() {
         ThreadLocal<Object> holder = new TransmittableThreadLocal<>();
         assertCarried(

@@ -121,6 +121,7 @@ class OwnThreadLocalTests {
     }
 
     @Test
+    @SuppressWarnings("UnnecessaryStringBuilder")
     void aHelperStaysWithItsThread() {
         app.run(context -> {
             for (Object helper : List.of(new SimpleDateFormat("y"), new StringBuilder(), new byte[1], new Random(1))) {

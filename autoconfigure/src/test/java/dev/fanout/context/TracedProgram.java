@@ -5,6 +5,7 @@ import com.sun.net.httpserver.HttpServer;
 import dev.fanout.support.StandaloneFanOut;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
@@ -19,9 +20,9 @@ public final class TracedProgram {
     private TracedProgram() {}
 
     public static void main(String[] arguments) throws IOException {
-        HttpServer server = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         ExecutorService threads = Executors.newCachedThreadPool();
-        String address = "http://127.0.0.1:" + server.getAddress().getPort();
+        String address = "http://localhost:" + server.getAddress().getPort();
         try (StandaloneFanOut fanOut = StandaloneFanOut.builder().build()) {
             server.createContext("/trace", exchange -> reply(exchange, traceOf(exchange)));
             server.createContext("/order", exchange -> {

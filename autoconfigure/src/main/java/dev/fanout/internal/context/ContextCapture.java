@@ -19,7 +19,7 @@ public final class ContextCapture {
     @FunctionalInterface
     public interface Application {
 
-        /** @param mayCarryMore whether an accessor or a decorator in {@code rest} may carry some of that state */
+        /** With {@code mayCarryMore}, an accessor or a decorator in {@code rest} may carry some of that state. */
         CallContext around(CallContext rest, boolean mayCarryMore, boolean blocking);
     }
 

@@ -9,7 +9,6 @@ import jakarta.persistence.EntityManagerFactory;
 import java.lang.reflect.Field;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aot.hint.ExecutableMode;
@@ -35,7 +34,7 @@ public final class ApplicationState
     private final Treatments treatments;
 
     @GuardedBy("this")
-    private final Map<Object, TenantSource> sourcesByBean = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, TenantSource> sourcesByBean = new IdentityHashMap<>();
 
     private volatile List<TenantSource> sources = List.of();
 

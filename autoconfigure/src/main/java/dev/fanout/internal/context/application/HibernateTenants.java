@@ -2,7 +2,7 @@ package dev.fanout.internal.context.application;
 
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.PersistenceException;
-import java.util.Map;
+import java.util.IdentityHashMap;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
@@ -14,7 +14,7 @@ final class HibernateTenants {
 
     private HibernateTenants() {}
 
-    static void collect(Object bean, Map<Object, TenantSource> sources) {
+    static void collect(Object bean, IdentityHashMap<Object, TenantSource> sources) {
         if (bean instanceof EntityManagerFactory factory) {
             Supplier<Optional<CurrentTenantIdentifierResolver<Object>>> resolver =
                     SingletonSupplier.of(() -> resolverOf(factory));

@@ -2,8 +2,8 @@ package dev.fanout.internal.context.application;
 
 import java.lang.reflect.Method;
 import java.util.Collection;
+import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ final class RoutingDataSources {
     private RoutingDataSources() {}
 
     /** Looks behind a bean too, as a {@code LazyConnectionDataSourceProxy}'s target is seldom a bean itself. */
-    static void collect(@Nullable Object bean, List<String> ignored, Map<Object, TenantSource> sources) {
+    static void collect(@Nullable Object bean, List<String> ignored, IdentityHashMap<Object, TenantSource> sources) {
         if (bean instanceof DelegatingDataSource wrapper) {
             collect(wrapper.getTargetDataSource(), ignored, sources);
         } else if (bean instanceof AbstractRoutingDataSource routing && !sources.containsKey(routing)) {
