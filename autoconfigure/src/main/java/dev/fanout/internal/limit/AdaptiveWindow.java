@@ -117,7 +117,8 @@ final class AdaptiveWindow {
     void succeeded(Attempt attempt, long now) {
         long took = now - attempt.startedAt;
         // One straggler must not space all later starts.
-        latency += ((successes == 0 ? took : Math.min(took, 8 * latency + 1)) - latency) / Math.min(++successes, 64);
+        double bounded = successes == 0 ? took : Math.min((double) took, 8 * latency + 1);
+        latency += (bounded - latency) / Math.min(++successes, 64);
         refusedShare -= refusedShare / 64;
         if (attempt.startedAt - refusedAt >= 0) {
             if (outage) {
@@ -228,6 +229,7 @@ final class AdaptiveWindow {
      * one does not use up its tries in a single spell of overload.
      */
     long retryDelay(int refusals) {
-        return refusals == 0 ? 0 : (long) (Math.max(latency, spacing()) * Math.pow(2, refusals + 1));
+        double delay = Math.max(latency, spacing()) * Math.pow(4, refusals - 1);
+        return refusals == 0 ? 0 : (long) Math.max(delay, 0.2 * SECOND * refusals);
     }
 }
