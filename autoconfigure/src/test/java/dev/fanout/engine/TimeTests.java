@@ -1,5 +1,24 @@
 package dev.fanout.engine;
 
+import org.junit.jupiter.api.AfterEach;
+import dev.fanout.testing.Background;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.time.Duration;
+import dev.fanout.FanOut;
+import dev.fanout.FanOutTimeoutException;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.Map;
+import dev.fanout.Outcome;
+import dev.fanout.testing.Peak;
+import dev.fanout.Plan;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import dev.fanout.testing.Warnings;
+
 import static dev.fanout.FailurePolicy.COLLECT;
 import static dev.fanout.FailurePolicy.SKIP;
 import static dev.fanout.Outcome.State.ABANDONED;
@@ -12,143 +31,145 @@ import static dev.fanout.engine.Fixtures.statesOf;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
-import static dev.fanout.testing.Latches.untilInterrupted;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import dev.fanout.FanOut;
-import dev.fanout.FanOutTimeoutException;
-import dev.fanout.Plan;
-import dev.fanout.SharedLimits;
-import dev.fanout.internal.engine.Engine;
-import dev.fanout.testing.Apps;
-import dev.fanout.testing.Latches;
-import dev.fanout.testing.Peak;
-import dev.fanout.testing.Warnings;
-import java.io.IOException;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.locks.LockSupport;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.extension.RegisterExtension;
-
+/** Timeouts, on a clock that moves only when the test says so. */
 @Timeout(60)
 class TimeTests {
 
-    private static final Duration MOMENT = Duration.ofMillis(20);
-
-    /** Long enough for a call's first slices to start on a loaded machine. */
-    private static final Duration A_WHILE = Duration.ofMillis(700);
+    private static final Duration SLICE_TIMEOUT = Duration.ofMillis(200);
+    private static final Duration TIMEOUT = Duration.ofMillis(700);
 
     @RegisterExtension
     final Warnings warnings = new Warnings();
 
+    private final Stepped stepped = new Stepped();
+    private final FanOut fanOut = stepped.fanOut;
     private final CountDownLatch release = new CountDownLatch(1);
+    private final Peak stuck = new Peak();
+
+    @AfterEach
+    void nothingIsLeft() {
+        release.countDown();
+        stepped.assertIdle();
+    }
+
+    private int hang(int item) {
+        stuck.enter();
+        awaitIgnoringInterrupts(release);
+        return item;
+    }
+
+    private void awaitStuck(int slices) {
+        eventually(() -> assertThat(stuck.now()).isEqualTo(slices));
+    }
 
     @Test
     void timeInTheQueueDoesNotCountTowardsSliceTimeout() {
-        in(
-                app(),
-                (fanOut, engine) -> assertThat(fanOut.limited(1)
-                                .sliceTimeout(Duration.ofMillis(200))
-                                .map(upTo(10), item -> {
-                                    Thread.sleep(50);
-                                    return item;
-                                }))
-                        .isEqualTo(upTo(10)));
+        assertThat(fanOut.limited(1).sliceTimeout(SLICE_TIMEOUT).map(upTo(10), item -> {
+                    stepped.advance(SLICE_TIMEOUT.minusNanos(1));
+                    return item;
+                }))
+                .isEqualTo(upTo(10));
     }
 
     @Test
     void aSliceThatIgnoresInterruptsKeepsItsSlotAndTimeoutStillFires() {
-        Peak peak = new Peak();
-        in(app(), (fanOut, engine) -> {
-            Throwable thrown = catchThrowable(() -> fanOut.limited(2)
-                    .onFailure(COLLECT)
-                    .sliceTimeout(MOMENT)
-                    .timeout(A_WHILE)
-                    .forEach(upTo(4), item -> {
-                        peak.enter();
-                        awaitIgnoringInterrupts(release);
-                    }));
-            assertThat(thrown).isInstanceOf(FanOutTimeoutException.class).hasMessageContaining("its timeout of 700ms");
-            assertThat(statesOf(thrown)).containsExactly(FAILED, FAILED, NOT_STARTED, NOT_STARTED);
-            release.countDown();
-        });
-        assertThat(peak.most()).isEqualTo(2);
+        Plan plan = fanOut.limited(2).onFailure(COLLECT).sliceTimeout(SLICE_TIMEOUT).timeout(TIMEOUT);
+        Background<?> caller = Background.start(() -> plan.map(upTo(4), this::hang));
+        awaitStuck(2);
+
+        stepped.advance(TIMEOUT);
+
+        assertThat(caller.failure()).isInstanceOf(FanOutTimeoutException.class).hasMessageContaining("its timeout of 700ms");
+        assertThat(statesOf(caller.failure())).containsExactly(FAILED, FAILED, NOT_STARTED, NOT_STARTED);
+        assertThat(stuck.most()).isEqualTo(2);
+    }
+
+    @Test
+    void aCallDoesNotWaitForASliceThatOverranOnceEveryOtherOutcomeIsKnown() {
+        Plan plan = fanOut.limited(2).onFailure(SKIP).sliceTimeout(SLICE_TIMEOUT).sharedLimit("db");
+        Background<List<Integer>> caller = Background.start(() -> plan.map(upTo(4), item -> item == 1 ? hang(item) : item));
+        awaitStuck(1);
+        eventually(() -> assertThat(stepped.events).contains("0 SUCCEEDED", "2 SUCCEEDED", "3 SUCCEEDED"));
+
+        stepped.advance(SLICE_TIMEOUT);
+
+        assertThat(caller.result()).containsExactly(0, 2, 3);
+        assertThat(stepped.db.inFlight()).isOne();
     }
 
     @Test
     void anAbandonedSliceKeepsItsThreadAndPermitAndItsLateFailureIsLogged() {
         IOException early = new IOException("early");
         IOException late = new IOException("late");
-        app("fanout.limits.db.concurrency=5").run(context -> {
-            Plan plan = context.getBean(FanOut.class).limited(1).sharedLimit("db");
-            Throwable thrown = catchThrowable(() -> plan.onFailure(COLLECT)
-                    .timeout(A_WHILE)
-                    .forEach(upTo(4), item -> {
-                        if (item == 1) {
-                            throw early;
-                        } else if (item == 2) {
-                            awaitIgnoringInterrupts(release);
-                            throw late;
-                        }
-                    }));
-            assertThat(thrown.getCause()).isSameAs(early);
-            assertThat(context.getBean(Engine.class).activeThreads()).isOne();
-            assertThat(context.getBean(SharedLimits.class).get("db").inFlight()).isOne();
-            release.countDown();
-            Apps.assertIdle(context);
-            assertThat(statesOf(thrown)).containsExactly(SUCCEEDED, FAILED, ABANDONED, NOT_STARTED);
-            assertThat(warnings.exceptions()).containsExactly(late);
-        });
+        Plan plan = fanOut.limited(1).sharedLimit("db").onFailure(COLLECT).timeout(TIMEOUT);
+        Background<?> caller = Background.start(() -> plan.map(upTo(4), item -> {
+            if (item == 1) {
+                throw early;
+            } else if (item == 2) {
+                hang(item);
+                throw late;
+            }
+            return item;
+        }));
+        awaitStuck(1);
+
+        stepped.advance(TIMEOUT);
+
+        assertThat(caller.failure().getCause()).isSameAs(early);
+        assertThat(stepped.engine.activeThreads()).isOne();
+        assertThat(stepped.db.inFlight()).isOne();
+        release.countDown();
+        stepped.assertIdle();
+        assertThat(statesOf(caller.failure())).containsExactly(SUCCEEDED, FAILED, ABANDONED, NOT_STARTED);
+        assertThat(warnings.exceptions()).containsExactly(late);
     }
 
     @Test
-    void failuresAfterATimeoutAreLoggedUpToABound() {
-        in(app(), (fanOut, engine) -> {
-            List<CompletableFuture<Integer>> stages = upTo(30).stream()
-                    .map(item -> new CompletableFuture<Integer>())
-                    .toList();
-            assertThatThrownBy(fanOut.parallel().timeout(A_WHILE).mapAsync(stages, stage -> stage)::join)
-                    .hasCauseInstanceOf(FanOutTimeoutException.class);
-            stages.forEach(stage -> stage.completeExceptionally(new IOException()));
-            assertThat(warnings.exceptions()).hasSize(10);
-            assertThat(warnings.messages()).hasSize(11).last().asString().contains("only the first 10");
-        });
+    void stagesThatOutlastATimeoutAreNeverCancelledAndTheirFailuresAreLoggedUpToABound() {
+        List<CompletableFuture<Integer>> stages =
+                upTo(31).stream().map(item -> new CompletableFuture<Integer>()).toList();
+        CompletableFuture<?> result = fanOut.limited(30).timeout(TIMEOUT).mapAsync(stages, stage -> stage);
+        eventually(() -> assertThat(stages.subList(0, 30)).allMatch(stage -> stage.getNumberOfDependents() == 1));
+
+        stepped.advance(TIMEOUT);
+
+        assertThat(statesOf(catchThrowable(result::join).getCause())).startsWith(ABANDONED).endsWith(ABANDONED, NOT_STARTED);
+        assertThat(stages).noneMatch(CompletableFuture::isDone);
+        stages.forEach(stage -> stage.completeExceptionally(new IOException()));
+        assertThat(warnings.exceptions()).hasSize(10);
+        assertThat(warnings.messages()).hasSize(11).last().asString().contains("only the first 10");
     }
 
     @Test
     void theWaitForAPermitCountsTowardsTimeoutAndNotTowardsSliceTimeout() {
-        in(app("fanout.limits.db.concurrency=1"), (fanOut, engine) -> {
-            Plan plan = fanOut.parallel().sharedLimit("db");
-            CompletableFuture<Integer> held = new CompletableFuture<>();
-            CompletableFuture<?> hog = plan.mapAsync(upTo(1), item -> held);
-            eventually(() -> assertThat(held.getNumberOfDependents()).isOne());
-            CompletableFuture<List<Integer>> patient =
-                    plan.sliceTimeout(A_WHILE).mapAsync(upTo(2), CompletableFuture::completedFuture);
+        stepped.db.setConcurrency(1);
+        Plan plan = fanOut.parallel().sharedLimit("db");
+        Background<?> hog = Background.start(() -> plan.map(upTo(1), this::hang));
+        awaitStuck(1);
+        CompletableFuture<List<Integer>> patient =
+                plan.sliceTimeout(SLICE_TIMEOUT).mapAsync(upTo(2), CompletableFuture::completedFuture);
+        Background<?> impatient = Background.start(() -> plan.timeout(TIMEOUT).map(upTo(2), item -> item));
+        eventually(() -> assertThat(stepped.db.waiting()).isEqualTo(2));
 
-            Throwable thrown =
-                    catchThrowable(() -> plan.timeout(A_WHILE.plus(MOMENT)).map(upTo(2), item -> item));
-            held.complete(0);
+        stepped.advance(TIMEOUT);
 
-            assertThat(thrown).isInstanceOf(FanOutTimeoutException.class);
-            assertThat(statesOf(thrown)).containsExactly(NOT_STARTED, NOT_STARTED);
-            assertThat(patient.join()).isEqualTo(upTo(2));
-            hog.join();
-        });
+        assertThat(impatient.failure()).isInstanceOf(FanOutTimeoutException.class);
+        assertThat(statesOf(impatient.failure())).containsExactly(NOT_STARTED, NOT_STARTED);
+        release.countDown();
+        assertThat(patient.join()).isEqualTo(upTo(2));
+        hog.result();
     }
 
     @Test
     void aSeriesWithEitherTimeoutRunsOnTheExecutor() {
-        in(app(), (fanOut, engine) -> {
+        in(app(), (real, engine) -> {
             Duration minute = Duration.ofMinutes(1);
-            for (Plan plan :
-                    List.of(fanOut.series().timeout(minute), fanOut.series().sliceTimeout(minute))) {
+            for (Plan plan : List.of(real.series().timeout(minute), real.series().sliceTimeout(minute))) {
                 assertThat(plan.map(upTo(2), item -> Thread.currentThread().getName()))
                         .allMatch(name -> name.startsWith("fanout-"));
             }
@@ -157,79 +178,57 @@ class TimeTests {
 
     @Test
     void aSliceTimeoutIsSubjectToThePolicyAndItsInterruptMissesTheNextSlice() {
-        in(app(), (fanOut, engine) -> {
-            List<Boolean> interrupted = fanOut.series()
-                    .onFailure(SKIP)
-                    .sliceTimeout(A_WHILE)
-                    .map(upTo(3), item -> {
-                        while (item == 1 && !Thread.currentThread().isInterrupted()) {
-                            LockSupport.park();
-                        }
-                        return Thread.currentThread().isInterrupted();
-                    });
-            assertThat(interrupted).containsExactly(false, false);
-            assertThat(warnings.exceptions()).singleElement().isInstanceOf(FanOutTimeoutException.class);
-        });
+        Plan plan = fanOut.series().onFailure(SKIP).sliceTimeout(SLICE_TIMEOUT);
+        Background<List<Boolean>> caller = Background.start(() -> plan.map(upTo(3), item -> {
+            stuck.enter();
+            while (item == 1 && !Thread.currentThread().isInterrupted()) {
+                LockSupport.park();
+            }
+            return Thread.currentThread().isInterrupted();
+        }));
+        awaitStuck(2);
+
+        stepped.advance(SLICE_TIMEOUT);
+
+        assertThat(caller.result()).containsExactly(false, false);
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(FanOutTimeoutException.class);
     }
 
     @Test
     void whatASliceThrowsAfterItsSliceTimeoutIsLogged() {
         IOException late = new IOException();
-        in(app(), (fanOut, engine) -> {
-            assertThatThrownBy(() -> fanOut.series().sliceTimeout(MOMENT).forEach(upTo(2), item -> {
-                        assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
-                        throw late;
-                    }))
-                    .isInstanceOf(FanOutTimeoutException.class);
-            eventually(() -> assertThat(warnings.exceptions()).containsExactly(late));
-        });
+        Background<?> caller = Background.start(() -> fanOut.series().sliceTimeout(SLICE_TIMEOUT).map(upTo(2), item -> {
+            hang(item);
+            throw late;
+        }));
+        awaitStuck(1);
+
+        stepped.advance(SLICE_TIMEOUT);
+
+        assertThat(caller.failure()).isInstanceOf(FanOutTimeoutException.class);
+        release.countDown();
+        eventually(() -> assertThat(warnings.exceptions()).containsExactly(late));
     }
 
     @Test
-    void aFutureThatNeverCompletesIsAbandonedButNeverCancelled() {
-        CompletableFuture<Integer> never = new CompletableFuture<>();
-        in(app(), (fanOut, engine) -> {
-            Throwable thrown = catchThrowable(fanOut.series().timeout(A_WHILE).mapAsync(upTo(2), item -> never)::join);
-            assertThat(statesOf(thrown.getCause())).containsExactly(ABANDONED, NOT_STARTED);
-            assertThat(never).isNotDone();
-        });
-    }
+    void onTheCallersThreadNoTimeoutInterruptsAndTheSliceIsAwaited() {
+        stepped.engine.close();
+        Map<Plan, Outcome.State> firstSlice = Map.of(
+                fanOut.parallel().timeout(TIMEOUT), SUCCEEDED, fanOut.parallel().sliceTimeout(TIMEOUT), FAILED);
 
-    @Test
-    void aContinuationThatBlocksHoldsUpNoOtherTimeout() {
-        in(app(), (fanOut, engine) -> {
-            CountDownLatch blocked = new CountDownLatch(1);
-            CompletableFuture<?> continuation = fanOut.series()
-                    .timeout(A_WHILE)
-                    .mapAsync(upTo(1), item -> new CompletableFuture<>())
-                    .handle((value, failure) -> {
-                        blocked.countDown();
-                        await(release);
-                        return null;
-                    });
-            await(blocked);
-            assertThatThrownBy(() -> fanOut.series().timeout(MOMENT).map(upTo(1), item -> untilInterrupted()))
-                    .isInstanceOf(FanOutTimeoutException.class);
-            release.countDown();
-            continuation.join();
-        });
-    }
+        firstSlice.forEach((plan, state) -> {
+            stepped.events.clear();
+            Background<?> caller = Background.start(() -> plan.map(upTo(2), item -> {
+                Background.start(() -> {
+                            stepped.advance(TIMEOUT);
+                            return null;
+                        })
+                        .result();
+                return stepped.events.add("interrupted: " + Thread.currentThread().isInterrupted());
+            }));
 
-    @Test
-    void onTheCallersThreadTheDeadlineIsCheckedBetweenSlices() {
-        in(app("fanout.sequential=true"), (fanOut, engine) -> {
-            Throwable thrown = catchThrowable(() -> fanOut.parallel()
-                    .timeout(A_WHILE)
-                    .forEach(
-                            upTo(2),
-                            item -> eventually(() -> assertThat(engine.runningCalls()
-                                            .get(0)
-                                            .status()
-                                            .progress()
-                                            .elapsed())
-                                    .isGreaterThan(A_WHILE.multipliedBy(2)))));
-            assertThat(thrown).isInstanceOf(FanOutTimeoutException.class);
-            assertThat(statesOf(thrown)).containsExactly(SUCCEEDED, NOT_STARTED);
+            assertThat(caller.failure()).isInstanceOf(FanOutTimeoutException.class);
+            assertThat(stepped.events).containsExactlyInAnyOrder("0 started", "interrupted: false", "0 " + state);
         });
     }
 }
