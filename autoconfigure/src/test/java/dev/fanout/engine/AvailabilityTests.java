@@ -35,6 +35,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -243,6 +244,50 @@ class AvailabilityTests {
                     assertThat(List.of(stuck.now(), engine.activeThreads())).containsExactly(1, 0));
             release.countDown();
             blocked.join();
+        });
+    }
+
+    @Test
+    void theLastReportOfAClosedStreamHoldsUpNoOtherCall() {
+        CountDownLatch closed = new CountDownLatch(1);
+        in(app(), (fanOut, engine) -> {
+            Plan reporting = fanOut.limited(1).onProgress(progress -> {
+                if (engine.runningCalls().isEmpty()) {
+                    hang(0);
+                }
+            });
+            CountDownLatch running = new CountDownLatch(1);
+            try (Stream<Integer> results = reporting.stream(upTo(9), item -> {
+                if (item == 1) {
+                    running.countDown();
+                    await(closed);
+                }
+                return item;
+            })) {
+                assertThat(results.iterator().next()).isZero();
+                await(running);
+            }
+            closed.countDown();
+            eventually(() -> assertThat(stuck.now()).isOne());
+
+            assertThat(Background.start(() -> fanOut.limited(8).map(upTo(3), item -> item))
+                            .result())
+                    .isEqualTo(upTo(3));
+            release.countDown();
+        });
+    }
+
+    @Test
+    void aLazyInputReachesItsLimitPastItemsThatWaitForTheirKey() {
+        in(app(), (fanOut, engine) -> {
+            for (int call = 0; call < 50; call++) {
+                CountDownLatch allKeys = new CountDownLatch(4);
+                assertThat(fanOut.limited(4).key(item -> item).map(Stream.of(0, 0, 0, 0, 1, 2, 3), item -> {
+                            meet(allKeys);
+                            return item;
+                        }))
+                        .hasSize(7);
+            }
         });
     }
 

@@ -22,7 +22,10 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.FanOutReport;
 import dev.fanout.Outcome;
+import dev.fanout.Parallel;
 import dev.fanout.Plan;
+import dev.fanout.internal.engine.Engine;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.io.IOException;
@@ -37,9 +40,11 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.http.ResponseEntity;
 import org.springframework.util.SerializationUtils;
 
 @Timeout(60)
@@ -93,6 +98,52 @@ class FailureTests {
                 assertThat(done).containsExactly("A1", "A2", "A3");
             }
         });
+    }
+
+    @Test
+    void stopThrowsASlicesFailureAndNotThatOfTheInputBehindIt() {
+        CountDownLatch inputFailed = new CountDownLatch(1);
+        Stream<Integer> input = upTo(3).stream().peek(item -> {
+            if (item == 2) {
+                inputFailed.countDown();
+                throw new Boom(item);
+            }
+        });
+        in(
+                app(),
+                (fanOut, engine) -> assertThatThrownBy(() -> fanOut.limited(4).map(input, item -> {
+                            await(inputFailed);
+                            return item == 0 ? fail(item) : item;
+                        }))
+                        .isInstanceOf(IOException.class));
+
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(Boom.class);
+    }
+
+    @Test
+    void aResponseThatEndsTheCallIsReturnedThoughALaterSliceHasFailed() {
+        app().withBean(Responses.class).run(context -> {
+            Engine engine = context.getBean(Engine.class);
+            Runnable awaitFailure = () -> eventually(() -> assertThat(engine.runningCalls())
+                    .allMatch(call -> call.status().progress().failed() == 1));
+
+            assertThat(context.getBean(Responses.class)
+                            .find(upTo(2), awaitFailure)
+                            .getStatusCode()
+                            .value())
+                    .isEqualTo(404);
+        });
+
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(Boom.class);
+    }
+
+    static class Responses {
+        @Parallel
+        ResponseEntity<List<Integer>> find(List<Integer> items, Runnable first) {
+            Boom.at(items.get(0), 1);
+            first.run();
+            return ResponseEntity.notFound().build();
+        }
     }
 
     @Test

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class HedgeTests {
 
     private static final Duration USUAL = Duration.ofMillis(10);
-    private static final Duration SLOW = USUAL.multipliedBy(2);
+    private static final Duration SLOW = USUAL.multipliedBy(3).dividedBy(2);
 
     private final Stepped stepped = new Stepped();
     private final Plan plan = stepped.fanOut.limited(3).hedges(2);

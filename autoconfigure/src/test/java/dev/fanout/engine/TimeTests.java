@@ -1,24 +1,5 @@
 package dev.fanout.engine;
 
-import org.junit.jupiter.api.AfterEach;
-import dev.fanout.testing.Background;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.time.Duration;
-import dev.fanout.FanOut;
-import dev.fanout.FanOutTimeoutException;
-import java.io.IOException;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
-import java.util.Map;
-import dev.fanout.Outcome;
-import dev.fanout.testing.Peak;
-import dev.fanout.Plan;
-import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import dev.fanout.testing.Warnings;
-
 import static dev.fanout.FailurePolicy.COLLECT;
 import static dev.fanout.FailurePolicy.SKIP;
 import static dev.fanout.Outcome.State.ABANDONED;
@@ -29,12 +10,29 @@ import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.in;
 import static dev.fanout.engine.Fixtures.statesOf;
 import static dev.fanout.testing.Apps.eventually;
-import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.fanout.FanOut;
+import dev.fanout.FanOutTimeoutException;
+import dev.fanout.Outcome;
+import dev.fanout.Plan;
+import dev.fanout.testing.Background;
+import dev.fanout.testing.Peak;
+import dev.fanout.testing.Warnings;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Timeouts, on a clock that moves only when the test says so. */
 @Timeout(60)
@@ -78,21 +76,26 @@ class TimeTests {
 
     @Test
     void aSliceThatIgnoresInterruptsKeepsItsSlotAndTimeoutStillFires() {
-        Plan plan = fanOut.limited(2).onFailure(COLLECT).sliceTimeout(SLICE_TIMEOUT).timeout(TIMEOUT);
+        Plan plan =
+                fanOut.limited(2).onFailure(COLLECT).sliceTimeout(SLICE_TIMEOUT).timeout(TIMEOUT);
         Background<?> caller = Background.start(() -> plan.map(upTo(4), this::hang));
         awaitStuck(2);
 
         stepped.advance(TIMEOUT);
 
-        assertThat(caller.failure()).isInstanceOf(FanOutTimeoutException.class).hasMessageContaining("its timeout of 700ms");
+        assertThat(caller.failure())
+                .isInstanceOf(FanOutTimeoutException.class)
+                .hasMessageContaining("its timeout of 700ms");
         assertThat(statesOf(caller.failure())).containsExactly(FAILED, FAILED, NOT_STARTED, NOT_STARTED);
         assertThat(stuck.most()).isEqualTo(2);
     }
 
     @Test
     void aCallDoesNotWaitForASliceThatOverranOnceEveryOtherOutcomeIsKnown() {
-        Plan plan = fanOut.limited(2).onFailure(SKIP).sliceTimeout(SLICE_TIMEOUT).sharedLimit("db");
-        Background<List<Integer>> caller = Background.start(() -> plan.map(upTo(4), item -> item == 1 ? hang(item) : item));
+        Plan plan =
+                fanOut.limited(2).onFailure(SKIP).sliceTimeout(SLICE_TIMEOUT).sharedLimit("db");
+        Background<List<Integer>> caller =
+                Background.start(() -> plan.map(upTo(4), item -> item == 1 ? hang(item) : item));
         awaitStuck(1);
         eventually(() -> assertThat(stepped.events).contains("0 SUCCEEDED", "2 SUCCEEDED", "3 SUCCEEDED"));
 
@@ -138,7 +141,9 @@ class TimeTests {
 
         stepped.advance(TIMEOUT);
 
-        assertThat(statesOf(catchThrowable(result::join).getCause())).startsWith(ABANDONED).endsWith(ABANDONED, NOT_STARTED);
+        assertThat(statesOf(catchThrowable(result::join).getCause()))
+                .startsWith(ABANDONED)
+                .endsWith(ABANDONED, NOT_STARTED);
         assertThat(stages).noneMatch(CompletableFuture::isDone);
         stages.forEach(stage -> stage.completeExceptionally(new IOException()));
         assertThat(warnings.exceptions()).hasSize(10);
@@ -169,7 +174,8 @@ class TimeTests {
     void aSeriesWithEitherTimeoutRunsOnTheExecutor() {
         in(app(), (real, engine) -> {
             Duration minute = Duration.ofMinutes(1);
-            for (Plan plan : List.of(real.series().timeout(minute), real.series().sliceTimeout(minute))) {
+            for (Plan plan :
+                    List.of(real.series().timeout(minute), real.series().sliceTimeout(minute))) {
                 assertThat(plan.map(upTo(2), item -> Thread.currentThread().getName()))
                         .allMatch(name -> name.startsWith("fanout-"));
             }
@@ -197,10 +203,11 @@ class TimeTests {
     @Test
     void whatASliceThrowsAfterItsSliceTimeoutIsLogged() {
         IOException late = new IOException();
-        Background<?> caller = Background.start(() -> fanOut.series().sliceTimeout(SLICE_TIMEOUT).map(upTo(2), item -> {
-            hang(item);
-            throw late;
-        }));
+        Background<?> caller = Background.start(
+                () -> fanOut.series().sliceTimeout(SLICE_TIMEOUT).map(upTo(2), item -> {
+                    hang(item);
+                    throw late;
+                }));
         awaitStuck(1);
 
         stepped.advance(SLICE_TIMEOUT);
@@ -224,7 +231,8 @@ class TimeTests {
                             return null;
                         })
                         .result();
-                return stepped.events.add("interrupted: " + Thread.currentThread().isInterrupted());
+                return stepped.events.add(
+                        "interrupted: " + Thread.currentThread().isInterrupted());
             }));
 
             assertThat(caller.failure()).isInstanceOf(FanOutTimeoutException.class);

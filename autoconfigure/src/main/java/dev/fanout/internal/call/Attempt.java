@@ -20,18 +20,19 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>An attempt is <em>settled</em> once, by whichever comes first: its own end, its {@code sliceTimeout}, or another
  * attempt's success. In the last two cases its code may still be running, and it keeps its slot and its permit until
- * that ends. An attempt with no timeout and no hedges can only be settled by its own end, and so takes no lock.
+ * that ends. An attempt with no timeout and no hedges can only be settled by its own end, so it takes no lock,
+ * and its object serves the next attempt too.
  */
 final class Attempt implements Hedges.Runner {
 
     private final Call call;
     private final Slot slot;
-    private final @Nullable Permit permit;
-    private final SliceRange range;
-    private final long slice;
-    private final int refusals;
     private final Hedges.@Nullable Race race;
 
+    private @Nullable Permit permit;
+    private SliceRange range;
+    private long slice;
+    private int refusals;
     private @Nullable Object argument;
     private @Nullable Future<?> alarm;
     private boolean slotIsReusable;
@@ -57,6 +58,20 @@ final class Attempt implements Hedges.Runner {
         this.slice = slice;
         this.refusals = refusals;
         this.race = race;
+    }
+
+    /** Whether it has ended and no other thread knows it. */
+    boolean canBeReused() {
+        return slotIsReusable && alarm == null && race == null;
+    }
+
+    Attempt reuse(@Nullable Permit nextPermit, SliceRange nextRange, long nextSlice, int nextRefusals) {
+        permit = nextPermit;
+        range = nextRange;
+        slice = nextSlice;
+        refusals = nextRefusals;
+        slotIsReusable = false;
+        return this;
     }
 
     /** Runs the slice's code. Returns its stage if that is still pending, which {@link #await} must then be given. */
@@ -134,7 +149,7 @@ final class Attempt implements Hedges.Runner {
             return;
         }
         Duration retryDelay = tellLimit(error);
-        if (race != null && !race.finish(this, error == null, error != null && !(error instanceof Error))) {
+        if (race != null && !race.leave(this, endingOf(error))) {
             endLate(error);
             return;
         }
@@ -151,6 +166,13 @@ final class Attempt implements Hedges.Runner {
         }
         call.backlog().slices().finished(slice);
         slotIsReusable = true;
+    }
+
+    private static Hedges.Ending endingOf(@Nullable Throwable error) {
+        if (error == null) {
+            return Hedges.Ending.SUCCESS;
+        }
+        return error instanceof Error ? Hedges.Ending.ERROR_OR_TIMEOUT : Hedges.Ending.EXCEPTION;
     }
 
     private boolean settleInTime() {
@@ -206,7 +228,7 @@ final class Attempt implements Hedges.Runner {
     }
 
     private void fail(Throwable error, List<@Nullable Object> elements) {
-        if (slot.wasToldToGiveUp() && Interruptions.explain(error)) {
+        if (slot.wasToldToGiveUp() && Interruptions.isFromInterrupt(error)) {
             call.recordCancelled(range, slice, error);
             return;
         }
@@ -230,7 +252,7 @@ final class Attempt implements Hedges.Runner {
             call.recordFailure(range, slice, overrun, List.of());
             call.backlog().slices().finished(slice);
         }
-        if (error != null && (overrun != null || error instanceof Error) && !Interruptions.explain(error)) {
+        if (error != null && (overrun != null || error instanceof Error) && !Interruptions.isFromInterrupt(error)) {
             call.addLateFailure(range, slice, error);
         }
     }
@@ -243,7 +265,7 @@ final class Attempt implements Hedges.Runner {
             if (!settle()) {
                 return;
             }
-            overrun = race == null || race.finish(this, false, false) ? failure : null;
+            overrun = race == null || race.leave(this, Hedges.Ending.ERROR_OR_TIMEOUT) ? failure : null;
         }
         if (overrun != null) {
             call.recordFailure(range, slice, failure, List.of());

@@ -23,6 +23,7 @@ import dev.fanout.internal.slice.LazyInput;
 import dev.fanout.internal.slice.Slices;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
@@ -99,7 +100,8 @@ public final class Call implements PermitSource.Owner {
         ENDED
     }
 
-    private record Unannounced(
+    /** An outcome that was recorded under the lock, and that the listeners are told of after it. */
+    private record DecidedSlice(
             SliceRange range,
             long slice,
             Outcome.State state,
@@ -117,8 +119,8 @@ public final class Call implements PermitSource.Owner {
     private final CallListeners listeners;
     private final @Nullable PermitSource permits;
 
-    /** Whether the input or the results are lazy, so that the owner sets the pace. */
-    private final boolean paced;
+    /** Whether the input or the results are lazy, so that the owner has to hear of each slice. */
+    private final boolean isLazy;
 
     /** Runners that have yet to make their first claim, each of which has a slice spoken for. */
     private final AtomicInteger arriving = new AtomicInteger();
@@ -127,8 +129,9 @@ public final class Call implements PermitSource.Owner {
     private volatile State state = State.RUNNING;
     private volatile @Nullable Future<?> deadline;
 
+    /** The strongest effect of a stop so far. Only a stronger one visits the slots again. */
     @GuardedBy("this")
-    private boolean abandons;
+    private StopReason.Effect effect = StopReason.Effect.AWAIT;
 
     /** The results in the order of their coming, for a call that wants only the first. */
     @GuardedBy("this")
@@ -142,7 +145,7 @@ public final class Call implements PermitSource.Owner {
         this.setup = setup;
         this.owner = owner;
         this.threads = threads;
-        this.paced = setup.streaming() || job.input() instanceof LazyInput;
+        this.isLazy = setup.streaming() || job.input() instanceof LazyInput;
         this.results = job.input() instanceof Slices slices
                 ? new SliceRange(slices, 0, 0)
                 : new LazyResults(!setup.streaming() && job.joiner().keepsResults(), job.policy());
@@ -241,7 +244,7 @@ public final class Call implements PermitSource.Owner {
     private Slot openSlot(boolean onCaller) {
         boolean mayInterrupt =
                 !onCaller || !(placement().inTransaction() || job.settings().hasTimeout());
-        boolean mayAbandon = placement().fenceTouched() == null && (mayInterrupt || job.isAsync());
+        boolean mayAbandon = !placement().isFenced() && (mayInterrupt || job.isAsync());
         return slots.open(new Slot(onCaller, mayInterrupt, mayAbandon));
     }
 
@@ -295,6 +298,7 @@ public final class Call implements PermitSource.Owner {
             }
             stop(StopReason.SATISFIED);
         } else if (job.joiner().endsCall(kept)) {
+            failures.addFinalResult(range.index(slice));
             stop(StopReason.after(slice));
         }
         announce(range, slice, Outcome.State.SUCCEEDED, null);
@@ -354,7 +358,7 @@ public final class Call implements PermitSource.Owner {
         if (!listeners.isEmpty()) {
             listeners.sliceFinished(range.index(slice), outcome, error);
         }
-        if (paced) {
+        if (isLazy) {
             if (!setup.streaming()) {
                 results.retire(slice);
             }
@@ -364,7 +368,7 @@ public final class Call implements PermitSource.Owner {
 
     /** Comes after a pending slice has given up its permit, as a subscriber may run here and block. */
     void progressed() {
-        if (paced) {
+        if (isLazy) {
             owner.progressed();
         }
     }
@@ -377,13 +381,14 @@ public final class Call implements PermitSource.Owner {
 
     /** The only way to stop a call. Any thread may use it, any number of times. */
     public void stop(StopReason reason) {
-        List<Unannounced> decided;
+        List<DecidedSlice> decided;
+        List<Slot> running;
         boolean ends;
         synchronized (this) {
             if (!isOver() || reason.comesFromCaller()) {
                 failures.add(reason);
             }
-            if (isOver() || reason.firstUnwanted() == Long.MAX_VALUE) {
+            if (isOver() || !reason.dropsSlices()) {
                 return;
             }
             state = State.STOPPING;
@@ -392,27 +397,28 @@ public final class Call implements PermitSource.Owner {
             for (Retries.Retry retry : dropped) {
                 decide(retry.range(), retry.slice(), Outcome.State.CANCELLED, retry.refusal(), decided);
             }
+            running = reason.effect().compareTo(effect) > 0 ? slots.toList() : List.of();
+            effect = Collections.max(List.of(effect, reason.effect()));
             if (reason.effect() == StopReason.Effect.ABANDON) {
-                abandons = true;
-                slots.toList().forEach(slots::abandon);
+                running.forEach(slots::abandon);
             }
             // Before any interrupt, so that a timeout's report shows the slices as they were at that moment.
             ends = tryEnd(decided);
         }
         try {
-            tellRunningSlices(reason.effect());
+            running.forEach(slot -> tell(slot, reason.effect()));
             failures.logThoseNeverThrown();
             offer();
         } finally {
-            finish(decided, ends);
+            announceAll(decided, ends);
         }
     }
 
-    private void tellRunningSlices(StopReason.Effect effect) {
-        if (effect == StopReason.Effect.INTERRUPT || effect == StopReason.Effect.ABANDON) {
-            slots.toList().forEach(slot -> slot.interrupt(threads));
-        } else if (effect == StopReason.Effect.DISPOSE && job.completion() == Job.Completion.SUBSCRIPTION) {
-            slots.toList().forEach(slot -> slot.dispose(threads));
+    private void tell(Slot slot, StopReason.Effect stopEffect) {
+        if (stopEffect != StopReason.Effect.DISPOSE) {
+            slot.interrupt(threads);
+        } else if (job.completion() == Job.Completion.SUBSCRIPTION) {
+            slot.dispose(threads);
         }
     }
 
@@ -421,17 +427,17 @@ public final class Call implements PermitSource.Owner {
         if (slots.awaited() > 0) {
             return false;
         }
-        List<Unannounced> decided = new ArrayList<>();
+        List<DecidedSlice> decided = new ArrayList<>();
         boolean ends = tryEnd(decided);
-        finish(decided, ends);
+        announceAll(decided, ends);
         return ends;
     }
 
-    private synchronized boolean tryEnd(List<Unannounced> decided) {
+    private synchronized boolean tryEnd(List<DecidedSlice> decided) {
         if (isOver() || slots.awaited() > 0 || !backlog.isExhausted()) {
             return false;
         }
-        if (abandons) {
+        if (effect == StopReason.Effect.ABANDON) {
             results.undecided().filter(backlog.slices()::wasClaimed).forEach(slice -> {
                 SliceRange range = results.rangeOf(slice);
                 if (range != null) {
@@ -448,16 +454,20 @@ public final class Call implements PermitSource.Owner {
     }
 
     private void decide(
-            SliceRange range, long slice, Outcome.State outcome, @Nullable Throwable error, List<Unannounced> decided) {
+            SliceRange range,
+            long slice,
+            Outcome.State outcome,
+            @Nullable Throwable error,
+            List<DecidedSlice> decided) {
         if (record(range, slice, SliceRange.Unsuccessful.of(outcome, error))) {
-            decided.add(new Unannounced(range, slice, outcome, error));
+            decided.add(new DecidedSlice(range, slice, outcome, error));
         }
     }
 
-    /** Does what may not be done under the lock. */
-    private void finish(List<Unannounced> decided, boolean ends) {
+    /** Tells others, outside the lock, of the slices that were decided under it, and perhaps of the end. */
+    private void announceAll(List<DecidedSlice> decided, boolean ends) {
         try {
-            for (Unannounced each : decided) {
+            for (DecidedSlice each : decided) {
                 announce(each.range(), each.slice(), each.state(), each.error());
             }
             Future<?> timeout = deadline;

@@ -27,8 +27,8 @@ final class Hedges {
 
     private final Set<Race> due = new LinkedHashSet<>();
 
-    /** Slices that cannot be hedged until the method has had more successes. */
-    private final Set<Race> unaffordable = new LinkedHashSet<>();
+    /** Slices that cannot be hedged until the method has more history, or more budget. */
+    private final Set<Race> premature = new LinkedHashSet<>();
 
     private long firstUnwanted = Long.MAX_VALUE;
 
@@ -49,7 +49,7 @@ final class Hedges {
             Race race = due.iterator().next();
             due.remove(race);
             if (!history.canAfford()) {
-                unaffordable.add(race);
+                premature.add(race);
             } else if (history.trySpend()) {
                 return race;
             }
@@ -63,10 +63,10 @@ final class Hedges {
         due.clear();
     }
 
-    private void watchOldestUnaffordable() {
-        if (!unaffordable.isEmpty() && history.canAfford()) {
-            Race oldest = unaffordable.iterator().next();
-            unaffordable.remove(oldest);
+    private void watchOldestPremature() {
+        if (!premature.isEmpty() && history.canAfford()) {
+            Race oldest = premature.iterator().next();
+            premature.remove(oldest);
             oldest.watch();
         }
     }
@@ -74,6 +74,14 @@ final class Hedges {
     synchronized void closeFrom(long slice) {
         firstUnwanted = Math.min(firstUnwanted, slice);
         due.removeIf(race -> race.slice >= slice);
+    }
+
+    /** How an attempt in a race has ended. */
+    enum Ending {
+        SUCCESS,
+        /** Decides the slice only if no other attempt is still running. */
+        EXCEPTION,
+        ERROR_OR_TIMEOUT
     }
 
     /** One attempt in a race. */
@@ -120,7 +128,7 @@ final class Hedges {
         private void watch() {
             Duration delay = history.delay();
             if (delay == null) {
-                unaffordable.add(this);
+                premature.add(this);
             } else if (hedges < mostPerSlice) {
                 alarm = threads.schedule(this::becomeDue, delay);
             }
@@ -145,25 +153,23 @@ final class Hedges {
             onDue.run();
         }
 
-        /**
-         * Returns whether this attempt's end decides the slice. That of an ordinary failure does so only if no other
-         * attempt is still running.
-         */
-        boolean finish(Runner attempt, boolean succeeded, boolean ordinaryFailure) {
+        /** Takes an attempt out of the race, and returns whether its end decides the slice. */
+        boolean leave(Runner attempt, Ending ending) {
+            boolean succeeded = ending == Ending.SUCCESS;
             synchronized (Hedges.this) {
                 long startTime = Objects.requireNonNull(startTimes.remove(attempt));
-                if (decided || (ordinaryFailure && !startTimes.isEmpty())) {
+                if (decided || (ending == Ending.EXCEPTION && !startTimes.isEmpty())) {
                     return false;
                 }
                 decided = true;
                 due.remove(this);
-                unaffordable.remove(this);
+                premature.remove(this);
                 if (alarm != null) {
                     alarm.cancel(false);
                 }
                 if (succeeded) {
                     history.sliceSucceeded(threads.now() - startTime);
-                    watchOldestUnaffordable();
+                    watchOldestPremature();
                 }
                 if (hedges > 0) {
                     history.hedgedSliceEnded(succeeded && !attempt.equals(first));

@@ -19,7 +19,7 @@ final class Interruptions {
     private Interruptions() {}
 
     /** Whether a slice threw only because it was interrupted or disposed of. */
-    static boolean explain(Throwable error) {
+    static boolean isFromInterrupt(Throwable error) {
         return causesOf(error)
                 .takeWhile(cause -> !(cause instanceof Error))
                 .anyMatch(cause -> cause instanceof InterruptedException

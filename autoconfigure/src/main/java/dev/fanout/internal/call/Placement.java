@@ -38,4 +38,8 @@ public record Placement(
     public boolean onExecutor() {
         return threads == Threads.EXECUTOR || threads == Threads.EXECUTOR_OR_CALLER;
     }
+
+    boolean isFenced() {
+        return fenceTouched != null;
+    }
 }

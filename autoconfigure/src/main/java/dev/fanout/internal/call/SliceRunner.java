@@ -26,6 +26,7 @@ public final class SliceRunner {
     private volatile @Nullable Slot slot;
 
     private @Nullable Permit permit;
+    private @Nullable Attempt previous;
     private boolean arrived;
     private @Nullable CallerBound callerBound;
 
@@ -106,6 +107,7 @@ public final class SliceRunner {
         Slot next = call.nextSlot(current);
         slot = next;
         permit = null;
+        previous = null;
         attempt.await(pending);
         return next;
     }
@@ -122,6 +124,10 @@ public final class SliceRunner {
             return begin(current, retry.range(), retry.slice(), retry.refusals());
         }
         long slice = backlog.slices().claim();
+        if (backlog.slices().heldBack() > 0) {
+            // Slices that wait for their key leave room for more of a lazy input.
+            call.progressed();
+        }
         // A call that has just timed out may already have let go of the slice.
         SliceRange range = slice == SliceQueue.NONE ? null : call.results().rangeOf(slice);
         if (range == null) {
@@ -134,12 +140,16 @@ public final class SliceRunner {
     }
 
     private Attempt begin(Slot current, SliceRange range, long slice, int refusals) {
+        if (previous != null && previous.canBeReused()) {
+            return previous.reuse(permit, range, slice, refusals);
+        }
         Hedges hedges = call.backlog().hedges();
         Hedges.Race race = hedges == null ? null : hedges.new Race(range, slice, refusals);
         Attempt attempt = new Attempt(call, current, permit, range, slice, refusals, race);
         if (race != null) {
             race.enter(attempt);
         }
+        previous = attempt;
         return attempt;
     }
 

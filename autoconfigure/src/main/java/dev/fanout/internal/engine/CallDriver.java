@@ -11,7 +11,6 @@ import dev.fanout.internal.executor.WorkSource;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.outcome.StopReason;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -33,13 +32,14 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
     private final Call call;
     private final FairExecutor.Ticket ticket;
     private final boolean streaming;
-    private final AtomicBoolean extraIsStarting = new AtomicBoolean();
     private final AtomicInteger signals = new AtomicInteger();
 
     /** Set by {@link #start}, before anything runs. */
     private Runnable onChange = () -> {};
 
-    private volatile Threads threads;
+    /** As the placement says, until a worker turns out to lack some of the caller's state. */
+    private volatile Threads runsOn;
+
     private volatile @Nullable ExtraThreads extraThreads;
     private volatile boolean starved;
     private volatile boolean signalled;
@@ -48,7 +48,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
     CallDriver(Services services, Job job, Placement placement, Nesting nesting, Thread caller, boolean streaming) {
         this.services = services;
         this.streaming = streaming;
-        this.threads = placement.threads();
+        this.runsOn = placement.threads();
         this.ticket = services.executor.new Ticket(this);
         Call.Setup setup = new Call.Setup(
                 services.registry.nextId(),
@@ -77,7 +77,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
 
     @Override
     public void demandChanged() {
-        switch (threads) {
+        switch (runsOn) {
             case CALLER -> signal();
             case SIGNALLER -> runOnSignaller();
             case EXECUTOR, EXECUTOR_OR_CALLER -> ticket.offer();
@@ -107,7 +107,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
 
     @Override
     public int demand() {
-        return threads == Threads.CALLER ? 0 : call.demand();
+        return runsOn == Threads.CALLER ? 0 : call.demand();
     }
 
     @Override
@@ -134,7 +134,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
         return new Stay() {
             @Override
             public void work() {
-                workAs(runner);
+                workAs(runner, false);
             }
 
             @Override
@@ -145,26 +145,26 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
     }
 
     private @Nullable SliceRunner joinAsWorker(BooleanSupplier shouldLeave) {
-        SliceRunner runner = threads == Threads.CALLER ? null : call.join(false, shouldLeave);
+        SliceRunner runner = runsOn == Threads.CALLER ? null : call.join(false, shouldLeave);
         if (runner != null) {
             starved = false;
             if (call.job().isAsync()) {
-                extraThreads().joinedUnattended(this, runner);
+                extraThreads().joinedAsyncCall(this, runner);
             }
         }
         return runner;
     }
 
-    private void workAs(SliceRunner runner) {
+    private void workAs(SliceRunner runner, boolean onCaller) {
         runner.work();
         CallerBound bound = runner.callerBound();
         if (bound == null) {
             return;
         }
-        if (call.placement().threads() == Threads.EXECUTOR_OR_CALLER) {
+        if (!onCaller && call.placement().threads() == Threads.EXECUTOR_OR_CALLER) {
             services.placer.noteMoveToCaller(call.job(), bound);
             call.status().serialize(bound.kind());
-            threads = Threads.CALLER;
+            runsOn = Threads.CALLER;
             ticket.offer();
         } else {
             call.stop(StopReason.of(StopReason.Kind.REFUSED, Placer.refusal(call.job(), bound)));
@@ -205,32 +205,27 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
     }
 
     private void startExtraThread() {
-        if (!needsThread() || !extraIsStarting.compareAndSet(false, true)) {
-            return;
-        }
-        if (!extraThreads().reserve(this, !call.job().isAsync())) {
-            extraIsStarting.set(false);
+        if (!needsThread() || !extraThreads().reserve(this, !call.job().isAsync())) {
             return;
         }
         try {
             services.executor.startExtra(this::workOnExtraThread);
         } catch (OutOfMemoryError noThread) {
-            extraThreads().started(null);
+            extraThreads().started(this, null);
             call.stop(StopReason.noThread(noThread));
         }
     }
 
     private void workOnExtraThread() {
         SliceRunner runner = joinAsWorker(() -> threads() > 1);
-        extraThreads().started(runner);
-        extraIsStarting.set(false);
+        extraThreads().started(this, runner);
         ticket.offer();
         if (runner == null) {
             extraThreads().left(null);
             return;
         }
         try {
-            workAs(runner);
+            workAs(runner, false);
         } finally {
             leaveAs(runner);
         }
@@ -249,7 +244,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
 
     /** Runs slices if they are this thread's to run, or else waits for a signal since the last wait. */
     void await() {
-        if (threads == Threads.CALLER ? workHere() : relieveStarvation()) {
+        if (runsOn == Threads.CALLER ? workHere() : relieveStarvation()) {
             return;
         }
         if (!signalled && services.executor.isQuiet()) {
@@ -274,7 +269,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
             return false;
         }
         starved = false;
-        if (threads == Threads.EXECUTOR_OR_CALLER
+        if (runsOn == Threads.EXECUTOR_OR_CALLER
                 && !streaming
                 && !call.job().settings().hasTimeout()
                 && (depth() + 1) % CALLS_PER_STACK != 0) {
@@ -293,7 +288,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
             if (call.placement().onExecutor()) {
                 ticket.offer();
             }
-            workAs(runner);
+            workAs(runner, true);
         } finally {
             runner.leave();
         }

@@ -77,7 +77,7 @@ public final class Engine {
             Origin reading = readers.depth() > 0 ? origin.subscribedIn(readers, null) : origin;
             return drive(job, reading, placer.placeStream(job, reading), true);
         };
-        return ResultStream.of(newCall, services.registry).onClose(origin.context()::finish);
+        return ResultStream.of(newCall, services).onClose(origin.context()::finish);
     }
 
     /** Captures what a job whose slices complete later needs from the calling thread. */
@@ -110,7 +110,7 @@ public final class Engine {
     /** Admits a streaming job whose slices are subscribed to. {@code onChange} is told when to poll, and must not block. */
     public StreamingCall deliver(Job job, Origin origin, Runnable onChange) {
         CallDriver driver = drive(job, origin, placer.placeSubscription(job, origin), true);
-        StreamingCall results = new StreamingCall(driver.call());
+        StreamingCall results = new StreamingCall(driver.call(), services.threads);
         driver.start(() -> {
             results.changed();
             onChange.run();

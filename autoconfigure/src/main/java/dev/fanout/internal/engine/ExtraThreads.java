@@ -27,9 +27,9 @@ final class ExtraThreads {
     private final int allowance;
     private final int mostAbandoned;
 
-    /** Those of calls that nobody waits for, on any kind of thread. */
+    /** The runners of future and reactive calls, on any kind of thread. */
     @GuardedBy("this")
-    private final Set<SliceRunner> unattended = new HashSet<>();
+    private final Set<SliceRunner> ofAsyncCalls = new HashSet<>();
 
     @GuardedBy("this")
     private final Set<SliceRunner> onExtraThreads = new HashSet<>();
@@ -38,7 +38,7 @@ final class ExtraThreads {
     private final Set<Applicant> refused = new LinkedHashSet<>();
 
     @GuardedBy("this")
-    private int starting;
+    private final Set<Applicant> starting = new HashSet<>();
 
     /** The allowance halves with each depth, so that a tree of calls has a bounded number of threads. */
     ExtraThreads(int maxThreads, int depth) {
@@ -49,11 +49,14 @@ final class ExtraThreads {
 
     /** Returns whether the call may start a thread. If so, {@link #started} must follow. */
     synchronized boolean reserve(Applicant call, boolean callerWaits) {
-        boolean granted = (callerWaits || starting + count(unattended, false, allowance) < allowance)
+        if (starting.contains(call)) {
+            return false;
+        }
+        boolean granted = (callerWaits || starting.size() + count(ofAsyncCalls, false, allowance) < allowance)
                 && (onExtraThreads.size() < mostAbandoned
                         || count(onExtraThreads, true, mostAbandoned) < mostAbandoned);
         if (granted) {
-            starting++;
+            starting.add(call);
             refused.remove(call);
         } else {
             refused.add(call);
@@ -69,21 +72,21 @@ final class ExtraThreads {
     }
 
     /** {@code runner} is null if the thread found no work, or could not be created. */
-    synchronized void started(@Nullable SliceRunner runner) {
-        starting--;
+    synchronized void started(Applicant call, @Nullable SliceRunner runner) {
+        starting.remove(call);
         if (runner != null) {
             onExtraThreads.add(runner);
         }
     }
 
-    synchronized void joinedUnattended(Applicant call, SliceRunner runner) {
+    synchronized void joinedAsyncCall(Applicant call, SliceRunner runner) {
         refused.remove(call);
-        unattended.add(runner);
+        ofAsyncCalls.add(runner);
     }
 
     void left(@Nullable SliceRunner runner) {
         synchronized (this) {
-            unattended.remove(runner);
+            ofAsyncCalls.remove(runner);
             onExtraThreads.remove(runner);
         }
         inviteNext();

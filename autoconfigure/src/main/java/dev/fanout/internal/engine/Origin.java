@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a call was made. A lazy result starts later, and perhaps elsewhere, but runs as if it had started there.
  *
- * @param transaction that of the thread, if it had one
+ * @param transaction the thread's transaction, session or session filters, if it had any
  * @param subscribersTransaction the reactive transaction that the slices take turns in, if there is one
  */
 public record Origin(

@@ -24,19 +24,19 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
     private record Started(CallDriver driver, BlockingCall reader, StreamingCall results, Cleaner.Cleanable cancel) {}
 
     private final Supplier<CallDriver> newCall;
-    private final CallRegistry registry;
+    private final Services services;
     private volatile @Nullable Started started;
     private volatile boolean closed;
     private boolean ended;
 
-    private ResultStream(Supplier<CallDriver> newCall, CallRegistry registry) {
+    private ResultStream(Supplier<CallDriver> newCall, Services services) {
         super(Long.MAX_VALUE, ORDERED);
         this.newCall = newCall;
-        this.registry = registry;
+        this.services = services;
     }
 
-    static Stream<@Nullable Object> of(Supplier<CallDriver> newCall, CallRegistry registry) {
-        ResultStream results = new ResultStream(newCall, registry);
+    static Stream<@Nullable Object> of(Supplier<CallDriver> newCall, Services services) {
+        ResultStream results = new ResultStream(newCall, services);
         return StreamSupport.stream(results, false).onClose(results::close);
     }
 
@@ -70,9 +70,9 @@ final class ResultStream extends Spliterators.AbstractSpliterator<@Nullable Obje
     private Started start() {
         checkOpen();
         CallDriver driver = newCall.get();
-        StreamingCall results = new StreamingCall(driver.call());
+        StreamingCall results = new StreamingCall(driver.call(), services.threads);
         driver.start(results::changed);
-        Cleaner.Cleanable cancel = CLEANER.register(this, cancellation(driver.call(), results, registry));
+        Cleaner.Cleanable cancel = CLEANER.register(this, cancellation(driver.call(), results, services.registry));
         Started running = new Started(driver, new BlockingCall(driver), results, cancel);
         started = running;
         return running;

@@ -3,6 +3,7 @@ package dev.fanout.internal.engine;
 import dev.fanout.internal.call.Call;
 import dev.fanout.internal.call.InputReader;
 import dev.fanout.internal.call.Placement;
+import dev.fanout.internal.executor.EngineThreads;
 import dev.fanout.internal.outcome.SliceRange;
 import dev.fanout.internal.outcome.StopReason;
 import dev.fanout.internal.slice.SliceElements;
@@ -31,6 +32,7 @@ public final class StreamingCall {
     private static final int WINDOW_PER_SLOT = 4;
 
     private final Call call;
+    private final EngineThreads threads;
     private final InputReader input;
     private final boolean runsAhead;
     private final long window;
@@ -46,7 +48,8 @@ public final class StreamingCall {
     /** Whether that slice failed, and so ends the results. */
     private boolean failed;
 
-    StreamingCall(Call call) {
+    StreamingCall(Call call, EngineThreads threads) {
+        this.threads = threads;
         this.call = call;
         this.input = new InputReader(call);
         this.runsAhead = call.placement().threads() != Placement.Threads.CALLER;
@@ -118,11 +121,13 @@ public final class StreamingCall {
     /** Nobody is left to conclude a cancelled call, so its last change does. */
     void changed() {
         if (cancelled && call.hasEnded()) {
-            try {
-                conclude();
-            } catch (Throwable cancellation) {
-                // The reader asked for this, and is gone.
-            }
+            threads.callBack(() -> {
+                try {
+                    conclude();
+                } catch (Throwable cancellation) {
+                    // The reader asked for this, and is gone.
+                }
+            });
         }
     }
 }

@@ -26,6 +26,10 @@ public final class FailureCollector {
     @GuardedBy("this")
     private long chosenIndex;
 
+    /** Where a loop would have returned, and so met no later failure. */
+    @GuardedBy("this")
+    private long finalResultIndex = Long.MAX_VALUE;
+
     @GuardedBy("this")
     private @Nullable Error firstError;
 
@@ -45,6 +49,11 @@ public final class FailureCollector {
             chosenIndex = index;
         }
         log.add(index, failure);
+    }
+
+    /** Says that the slice at this index gave a result that ends the call. */
+    public synchronized void addFinalResult(long index) {
+        finalResultIndex = Math.min(finalResultIndex, index);
     }
 
     /** Adds what a slice threw after its outcome had been decided. No report will have it. */
@@ -115,7 +124,8 @@ public final class FailureCollector {
         return switch (reason.kind()) {
             case SLICE, SLICE_CANCELLING, SATISFIED -> null;
             case CONTEXT_LOST -> Optional.ofNullable(byPolicy(report)).orElse(cause);
-            case INPUT_FAILED, NESTED_TOO_DEEP, REFUSED -> cause;
+            case INPUT_FAILED -> job.policy() == FailurePolicy.STOP && chosen != null ? chosen : cause;
+            case NESTED_TOO_DEEP, REFUSED -> cause;
             case ABORTED ->
                 cause instanceof Error && !(cause instanceof OutOfMemoryError)
                         ? cause
@@ -133,6 +143,9 @@ public final class FailureCollector {
 
     @GuardedBy("this")
     private @Nullable Throwable byPolicy(FanOutReport report) {
+        if (chosenIndex > finalResultIndex && job.policy() != FailurePolicy.CANCEL) {
+            return firstError;
+        }
         if (job.policy() == FailurePolicy.STOP || job.policy() == FailurePolicy.CANCEL) {
             return chosen;
         }

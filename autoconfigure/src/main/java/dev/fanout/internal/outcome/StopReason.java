@@ -16,7 +16,7 @@ public record StopReason(
         String text,
         @Nullable Throwable cause) {
 
-    /** What becomes of the slices that are running. */
+    /** What becomes of the slices that are running, from the mildest on. */
     public enum Effect {
         AWAIT,
         /** Subscriptions are disposed of, and other slices are awaited. */
@@ -73,7 +73,7 @@ public record StopReason(
 
     /** Slices that were read before the failure still run. */
     public static StopReason inputFailed(Throwable failure) {
-        return new StopReason(Kind.INPUT_FAILED, Long.MAX_VALUE, "", failure);
+        return of(Kind.INPUT_FAILED, failure);
     }
 
     public static StopReason aborted(String text, @Nullable Throwable cause) {
@@ -88,6 +88,11 @@ public record StopReason(
 
     public static StopReason timedOut(String which, Duration timeout) {
         return new StopReason(Kind.TIMED_OUT, 0, which + " of " + Durations.format(timeout), null);
+    }
+
+    /** Whether it keeps any slice from starting. A failed input only ends the supply of them. */
+    public boolean dropsSlices() {
+        return kind != Kind.INPUT_FAILED;
     }
 
     public Effect effect() {

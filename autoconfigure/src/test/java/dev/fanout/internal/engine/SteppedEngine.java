@@ -61,7 +61,9 @@ final class SteppedEngine implements Surroundings {
 
     /** Puts every call under one shared limit. */
     SteppedEngine sharing(int concurrency) {
-        limiter = new Limiters(Map.of("shared", new LocalPermitStore(concurrency, null, null, timer, timer::now)), timer).get("shared");
+        limiter = new Limiters(
+                        Map.of("shared", new LocalPermitStore(concurrency, null, null, timer, timer::now)), timer)
+                .get("shared");
         permits = new Bound("the shared limit", concurrency);
         return this;
     }
