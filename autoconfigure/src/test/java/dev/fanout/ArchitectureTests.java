@@ -27,6 +27,12 @@ class ArchitectureTests {
 
     private static final String[] EVERYWHERE = {"java..", "org.jspecify..", "com.google.errorprone..", "dev.fanout"};
 
+    private static String[] everywhereAnd(String packages) {
+        return Stream.concat(Stream.of(EVERYWHERE), Stream.of(packages.split(" ")))
+                .toArray(String[]::new);
+    }
+
+    /** Kotlin's annotation is in the class files only; see KotlinLambda. */
     @Test
     void thePublicApiKnowsOnlyTheJdk() {
         classes()
@@ -34,7 +40,7 @@ class ArchitectureTests {
                 .resideInAPackage("dev.fanout")
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(EVERYWHERE)
+                .resideInAnyPackage(everywhereAnd("kotlin.internal"))
                 .check(LIBRARY);
     }
 
@@ -50,23 +56,22 @@ class ArchitectureTests {
         "engine, ..internal.engine ..internal.call ..internal.outcome ..internal.executor ..internal.job"
                 + " ..internal.limit ..internal.slice org.slf4j",
         "fluent, ..internal.fluent ..internal.job ..internal.engine ..internal.limit ..internal.slice",
-        "shape,  ..internal.shape ..internal.slice org.springframework.core.. org.springframework.util"
+        "shape,  ..internal.shape ..internal.slice org.springframework.core.. org.springframework.util kotlin.."
     })
     void aCorePackageKnowsOnlyWhatIsBelowIt(String name, String known) {
-        String[] allowed = Stream.concat(Stream.of(EVERYWHERE), Stream.of(known.split(" ")))
-                .toArray(String[]::new);
         classes()
                 .that()
                 .resideInAPackage("..internal." + name)
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage(allowed)
+                .resideInAnyPackage(everywhereAnd(known))
                 .check(LIBRARY);
     }
 
     @ParameterizedTest
     @CsvSource({
         "reactor..,                     ..internal.reactor",
+        "kotlinx..,                     ..internal.reactor",
         "org.redisson..,                ..internal.redis",
         "org.springframework.data.redis.., ..internal.redis",
         "io.micrometer.core..,          ..internal.observation",

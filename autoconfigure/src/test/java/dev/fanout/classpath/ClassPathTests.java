@@ -43,6 +43,7 @@ class ClassPathTests {
                 "micrometer-core",
                 "spring-boot-actuator(-autoconfigure)?",
                 "reactor-core|reactive-streams",
+                "kotlin.*",
                 "redisson"
             })
     void anApplicationFansOutWithout(String artifacts) throws Exception {

@@ -27,6 +27,16 @@ public record MethodPlan(
         @Nullable Joiner joiner,
         boolean mayThrowInterrupted) {
 
+    /** Whether the caller's thread waits in the call until every slice has ended. */
+    boolean blocks() {
+        return result.arrival() == ResultShape.Arrival.VALUE;
+    }
+
+    /** Whether the slices run only once something subscribes to the result. */
+    boolean isSubscribedTo() {
+        return result.arrival() == ResultShape.Arrival.MONO || result.arrival() == ResultShape.Arrival.FLUX;
+    }
+
     /** Returns {@link Integer#MAX_VALUE} where only the weight ends a slice. */
     public int batchSize() {
         return batching.size();

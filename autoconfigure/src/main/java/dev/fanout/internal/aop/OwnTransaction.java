@@ -3,7 +3,6 @@ package dev.fanout.internal.aop;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.shape.Misuse;
-import dev.fanout.internal.shape.ResultShape;
 import java.lang.reflect.Method;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
@@ -48,9 +47,8 @@ final class OwnTransaction {
         if (attribute == null) {
             return false;
         }
-        ResultShape.Arrival arrival = plan.result().arrival();
         TransactionPolicy policy = plan.settings().transaction();
-        boolean blocking = arrival == ResultShape.Arrival.VALUE;
+        boolean blocking = plan.blocks();
         if (blocking && policy == TransactionPolicy.FENCE) {
             if (inInnerProxy) {
                 throw new Misuse(
@@ -65,7 +63,7 @@ final class OwnTransaction {
             case TransactionDefinition.PROPAGATION_NOT_SUPPORTED, TransactionDefinition.PROPAGATION_NEVER -> false;
             case TransactionDefinition.PROPAGATION_SUPPORTS -> oneByOne;
             case TransactionDefinition.PROPAGATION_MANDATORY -> {
-                if (!joins || arrival == ResultShape.Arrival.MONO || arrival == ResultShape.Arrival.FLUX) {
+                if (!joins || plan.isSubscribedTo()) {
                     throw new Misuse(
                             "its propagation is MANDATORY, but its slices never run in the caller's transaction",
                             "make it a blocking method with transaction = JOIN, or use propagation REQUIRED and "

@@ -16,6 +16,11 @@ public final class PartialFailure extends RuntimeException {
         this.failure = failure;
     }
 
+    /** Returns the failure as it is if no elements came before it. */
+    public static Throwable after(List<@Nullable Object> elements, Throwable failure) {
+        return elements.isEmpty() ? failure : new PartialFailure(elements, failure);
+    }
+
     public List<@Nullable Object> elements() {
         return elements;
     }
