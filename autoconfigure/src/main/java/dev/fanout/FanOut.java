@@ -22,25 +22,31 @@ public interface FanOut {
 
     /** A function that may throw a checked exception. */
     @FunctionalInterface
-    interface Task<T extends @Nullable Object, R extends @Nullable Object, E extends Exception> {
+    interface Task<T extends @Nullable Object, R extends @Nullable Object, E extends Exception>
+            extends KotlinLambda.Task<T, R> {
+        @Override
         R apply(T item) throws E;
     }
 
     /** A consumer that may throw a checked exception. */
     @FunctionalInterface
-    interface Action<T extends @Nullable Object, E extends Exception> {
+    interface Action<T extends @Nullable Object, E extends Exception> extends KotlinLambda.Action<T> {
+        @Override
         void accept(T item) throws E;
     }
 
     /** A supplier that may throw a checked exception. */
     @FunctionalInterface
-    interface Branch<R extends @Nullable Object, E extends Exception> {
+    interface Branch<R extends @Nullable Object, E extends Exception> extends KotlinLambda.Branch<R> {
+        @Override
         R get() throws E;
     }
 
     /** One step of {@link SeriesPlan#reduce}. */
     @FunctionalInterface
-    interface Step<T extends @Nullable Object, R extends @Nullable Object, E extends Exception> {
+    interface Step<T extends @Nullable Object, R extends @Nullable Object, E extends Exception>
+            extends KotlinLambda.Step<T, R> {
+        @Override
         R apply(R previous, T item) throws E;
     }
 

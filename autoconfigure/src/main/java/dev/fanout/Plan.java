@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
+import kotlin.internal.LowPriorityInOverloadResolution;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * free up, on the calling thread, and a stream is closed afterwards; {@code toMap} and {@code mapAsync} read it whole
  * first. With no items the task is never called.
  */
+@SuppressWarnings("FunctionalInterfaceClash") // Each language has a rule that picks one overload.
 public interface Plan {
 
     /** Returns a plan with this failure policy instead of {@link FailurePolicy#STOP}. */
@@ -61,10 +63,14 @@ public interface Plan {
     Plan onProgress(Consumer<Progress> consumer);
 
     /** Returns one result per item, in input order. */
-    <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> map(
-            Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E;
+    @LowPriorityInOverloadResolution
+    default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> map(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E {
+        return map(items, (KotlinLambda.Task<? super T, ? extends R>) task);
+    }
 
     /** As {@code map} over an {@code Iterable}. */
+    @LowPriorityInOverloadResolution
     default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> map(
             Stream<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E {
         try (items) {
@@ -73,10 +79,14 @@ public interface Plan {
     }
 
     /** Runs the action on each item and keeps nothing, so a lazy input runs in constant memory. */
-    <T extends @Nullable Object, E extends Exception> void forEach(
-            Iterable<T> items, FanOut.Action<? super T, E> action) throws E;
+    @LowPriorityInOverloadResolution
+    default <T extends @Nullable Object, E extends Exception> void forEach(
+            Iterable<T> items, FanOut.Action<? super T, E> action) throws E {
+        forEach(items, (KotlinLambda.Action<? super T>) action);
+    }
 
     /** As {@code forEach} over an {@code Iterable}. */
+    @LowPriorityInOverloadResolution
     default <T extends @Nullable Object, E extends Exception> void forEach(
             Stream<T> items, FanOut.Action<? super T, E> action) throws E {
         try (items) {
@@ -85,10 +95,14 @@ public interface Plan {
     }
 
     /** Returns each distinct item with its result, in first-seen order. */
-    <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> Map<T, R> toMap(
-            Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E;
+    @LowPriorityInOverloadResolution
+    default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> Map<T, R> toMap(
+            Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E {
+        return toMap(items, (KotlinLambda.Task<? super T, ? extends R>) task);
+    }
 
     /** As {@code toMap} over an {@code Iterable}. */
+    @LowPriorityInOverloadResolution
     default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> Map<T, R> toMap(
             Stream<T> items, FanOut.Task<? super T, ? extends R, E> task) throws E {
         try (items) {
@@ -97,10 +111,14 @@ public interface Plan {
     }
 
     /** Runs the task on lists of at most {@code size} items, and concatenates the results in input order. */
-    <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> mapBatches(
-            Iterable<T> items, int size, FanOut.Task<? super List<T>, ? extends List<? extends R>, E> task) throws E;
+    @LowPriorityInOverloadResolution
+    default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> mapBatches(
+            Iterable<T> items, int size, FanOut.Task<? super List<T>, ? extends List<? extends R>, E> task) throws E {
+        return mapBatches(items, size, (KotlinLambda.Task<? super List<T>, ? extends List<? extends R>>) task);
+    }
 
     /** As {@code mapBatches} over an {@code Iterable}. */
+    @LowPriorityInOverloadResolution
     default <T extends @Nullable Object, R extends @Nullable Object, E extends Exception> List<R> mapBatches(
             Stream<T> items, int size, FanOut.Task<? super List<T>, ? extends List<? extends R>, E> task) throws E {
         try (items) {
@@ -167,14 +185,19 @@ public interface Plan {
     <R extends @Nullable Object> List<R> all(List<? extends Callable<? extends R>> tasks) throws Exception;
 
     /** Runs two branches and combines their results on the calling thread. Neither can be skipped. */
-    <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object, E extends Exception> R zip(
-            FanOut.Branch<A, ? extends E> a,
-            FanOut.Branch<B, ? extends E> b,
-            BiFunction<? super A, ? super B, ? extends R> combiner)
-            throws E;
+    @LowPriorityInOverloadResolution
+    default <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object, E extends Exception>
+            R zip(
+                    FanOut.Branch<A, ? extends E> a,
+                    FanOut.Branch<B, ? extends E> b,
+                    BiFunction<? super A, ? super B, ? extends R> combiner)
+                    throws E {
+        return zip((KotlinLambda.Branch<A>) a, (KotlinLambda.Branch<B>) b, combiner);
+    }
 
     /** Runs three branches and combines their results on the calling thread. None can be skipped. */
-    <
+    @LowPriorityInOverloadResolution
+    default <
                     A extends @Nullable Object,
                     B extends @Nullable Object,
                     C extends @Nullable Object,
@@ -185,7 +208,69 @@ public interface Plan {
                     FanOut.Branch<B, ? extends E> b,
                     FanOut.Branch<C, ? extends E> c,
                     FanOut.Combiner<? super A, ? super B, ? super C, ? extends R> combiner)
-                    throws E;
+                    throws E {
+        return zip((KotlinLambda.Branch<A>) a, (KotlinLambda.Branch<B>) b, (KotlinLambda.Branch<C>) c, combiner);
+    }
+
+    // The same operations with no exception type; see KotlinLambda.
+
+    /** For Kotlin. */
+    <T extends @Nullable Object, R extends @Nullable Object> List<R> map(
+            Iterable<T> items, KotlinLambda.Task<? super T, ? extends R> task);
+
+    /** For Kotlin. */
+    default <T extends @Nullable Object, R extends @Nullable Object> List<R> map(
+            Stream<T> items, KotlinLambda.Task<? super T, ? extends R> task) {
+        try (items) {
+            return map(once(items), task);
+        }
+    }
+
+    /** For Kotlin. */
+    <T extends @Nullable Object> void forEach(Iterable<T> items, KotlinLambda.Action<? super T> action);
+
+    /** For Kotlin. */
+    default <T extends @Nullable Object> void forEach(Stream<T> items, KotlinLambda.Action<? super T> action) {
+        try (items) {
+            forEach(once(items), action);
+        }
+    }
+
+    /** For Kotlin. */
+    <T extends @Nullable Object, R extends @Nullable Object> Map<T, R> toMap(
+            Iterable<T> items, KotlinLambda.Task<? super T, ? extends R> task);
+
+    /** For Kotlin. */
+    default <T extends @Nullable Object, R extends @Nullable Object> Map<T, R> toMap(
+            Stream<T> items, KotlinLambda.Task<? super T, ? extends R> task) {
+        try (items) {
+            return toMap(once(items), task);
+        }
+    }
+
+    /** For Kotlin. */
+    <T extends @Nullable Object, R extends @Nullable Object> List<R> mapBatches(
+            Iterable<T> items, int size, KotlinLambda.Task<? super List<T>, ? extends List<? extends R>> task);
+
+    /** For Kotlin. */
+    default <T extends @Nullable Object, R extends @Nullable Object> List<R> mapBatches(
+            Stream<T> items, int size, KotlinLambda.Task<? super List<T>, ? extends List<? extends R>> task) {
+        try (items) {
+            return mapBatches(once(items), size, task);
+        }
+    }
+
+    /** For Kotlin. */
+    <A extends @Nullable Object, B extends @Nullable Object, R extends @Nullable Object> R zip(
+            KotlinLambda.Branch<A> a, KotlinLambda.Branch<B> b, BiFunction<? super A, ? super B, ? extends R> combiner);
+
+    /** For Kotlin. */
+    <A extends @Nullable Object, B extends @Nullable Object, C extends @Nullable Object, R extends @Nullable Object>
+            R zip(
+                    KotlinLambda.Branch<A> a,
+                    KotlinLambda.Branch<B> b,
+                    KotlinLambda.Branch<C> c,
+                    FanOut.Combiner<? super A, ? super B, ? super C, ? extends R> combiner);
 
     @SuppressWarnings("StreamToIterable") // The engine iterates it once.
     private static <T extends @Nullable Object> Iterable<T> once(Stream<T> items) {

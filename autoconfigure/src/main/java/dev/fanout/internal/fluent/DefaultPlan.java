@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.fanout.FailurePolicy;
 import dev.fanout.FanOut;
 import dev.fanout.FanOutReport;
+import dev.fanout.KotlinLambda;
 import dev.fanout.Outcome;
 import dev.fanout.Plan;
 import dev.fanout.Progress;
@@ -151,12 +152,12 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     @Override
-    public <T, R, E extends Exception> List<R> map(Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) {
+    public <T, R> List<R> map(Iterable<T> items, KotlinLambda.Task<? super T, ? extends R> task) {
         return run(Operation.MAP, items, task, bodyOf(task), AS_LIST);
     }
 
     @Override
-    public <T, E extends Exception> void forEach(Iterable<T> items, FanOut.Action<? super T, E> action) {
+    public <T> void forEach(Iterable<T> items, KotlinLambda.Action<? super T> action) {
         requireNonNull(action, "action");
         Job.Body body = item -> {
             action.accept((T) item);
@@ -166,15 +167,15 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     @Override
-    public <T, R, E extends Exception> Map<T, R> toMap(Iterable<T> items, FanOut.Task<? super T, ? extends R, E> task) {
+    public <T, R> Map<T, R> toMap(Iterable<T> items, KotlinLambda.Task<? super T, ? extends R> task) {
         Job.Body body = bodyOf(task);
         Slices distinct = Slices.withoutRepeats(readWhole(items), batching(Operation.TO_MAP, 1));
         return run(job(Operation.TO_MAP, distinct, task, item -> new Mapping(item, body.run(item)), Mapping.JOINER));
     }
 
     @Override
-    public <T, R, E extends Exception> List<R> mapBatches(
-            Iterable<T> items, int size, FanOut.Task<? super List<T>, ? extends List<? extends R>, E> task) {
+    public <T, R> List<R> mapBatches(
+            Iterable<T> items, int size, KotlinLambda.Task<? super List<T>, ? extends List<? extends R>> task) {
         atLeast(1, "batch size", size);
         refuseIf(settings.keys() != null && size > 1, "A batch can have only one key. Use map, or remove the key.");
         Input batches = input(items, batching(Operation.MAP_BATCHES, size), Packer.ANY_LIST);
@@ -193,9 +194,9 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     @Override
-    public <A, B, R, E extends Exception> R zip(
-            FanOut.Branch<A, ? extends E> a,
-            FanOut.Branch<B, ? extends E> b,
+    public <A, B, R> R zip(
+            KotlinLambda.Branch<A> a,
+            KotlinLambda.Branch<B> b,
             BiFunction<? super A, ? super B, ? extends R> combiner) {
         requireNonNull(combiner, "combiner");
         List<?> results = zip(List.of(a, b));
@@ -203,22 +204,23 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     @Override
-    public <A, B, C, R, E extends Exception> R zip(
-            FanOut.Branch<A, ? extends E> a,
-            FanOut.Branch<B, ? extends E> b,
-            FanOut.Branch<C, ? extends E> c,
+    public <A, B, C, R> R zip(
+            KotlinLambda.Branch<A> a,
+            KotlinLambda.Branch<B> b,
+            KotlinLambda.Branch<C> c,
             FanOut.Combiner<? super A, ? super B, ? super C, ? extends R> combiner) {
         requireNonNull(combiner, "combiner");
         List<?> results = zip(List.of(a, b, c));
         return combiner.apply((A) results.get(0), (B) results.get(1), (C) results.get(2));
     }
 
-    private List<?> zip(List<FanOut.Branch<?, ?>> branches) {
+    private List<?> zip(List<KotlinLambda.Branch<?>> branches) {
         refuseIf(
                 settings.onFailure() == FailurePolicy.SKIP,
                 "zip needs the result of every branch, so it cannot run under SKIP."
                         + " Choose another policy, or return a fallback from the branch.");
-        return run(Operation.ZIP, branches, branches.get(0), branch -> ((FanOut.Branch<?, ?>) branch).get(), AS_LIST);
+        return run(
+                Operation.ZIP, branches, branches.get(0), branch -> ((KotlinLambda.Branch<?>) branch).get(), AS_LIST);
     }
 
     @Override
@@ -249,7 +251,7 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     @Override
-    public <T, R, E extends Exception> R reduce(Iterable<T> items, R seed, FanOut.Step<? super T, R, E> step) {
+    public <T, R> R reduce(Iterable<T> items, R seed, KotlinLambda.Step<? super T, R> step) {
         requireNonNull(step, "step");
         refuseIf(settings.mode() != Mode.SERIES, "Only a plan from series() can reduce");
         PreviousResult previous = new PreviousResult(seed, settings.onFailure() == FailurePolicy.COLLECT);
@@ -257,7 +259,7 @@ final class DefaultPlan implements SeriesPlan {
     }
 
     /** A null task is refused here, as {@code SKIP} would take it for a failure of every item. */
-    private static <T> Job.Body bodyOf(FanOut.Task<T, ?, ?> task) {
+    private static <T> Job.Body bodyOf(KotlinLambda.Task<T, ?> task) {
         requireNonNull(task, "task");
         return argument -> task.apply((T) argument);
     }
