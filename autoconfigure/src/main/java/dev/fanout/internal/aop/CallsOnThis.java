@@ -19,7 +19,13 @@ final class CallsOnThis extends MethodVisitor {
 
     interface Listener {
         void called(String nameAndDescriptor, boolean onSuper);
+
+        /** The bean is an argument of a static method or a constructor, which finds it in the given local variable. */
+        void passed(String owner, String nameAndDescriptor, int variable);
     }
+
+    /** For an inner class, or the class of a Kotlin lambda or reference. */
+    static final int IN_FIELD = -1;
 
     /** One letter per opcode for the slots that it adds to the stack: D is -1, E is 0, F is 1, and so on. */
     private static final String DEPTH_CHANGES =
@@ -27,24 +33,30 @@ final class CallsOnThis extends MethodVisitor {
                     + "DCDCDCDCDCDCDCDCEEEEDDDDDDDCDCDCEFEFDDEEFFDEDEEEBDDBBDDDDDDCCCCCCCCEFEDDDCDCDEEEEEEEEEEFEEEDEEDDEEDD";
 
     private final String beanDescriptor;
-    private final boolean inInnerClass;
+    private final int beanVariable;
+    private final boolean isKotlin;
     private final Listener listener;
     private final BitSet holdsBean = new BitSet();
+    private final BitSet copiesOfBean = new BitSet();
     private final Map<Label, Integer> depthAt = new HashMap<>();
     private int depth;
 
-    /** An inner class has the bean in a field; the bean's own class has it in local variable 0. */
-    CallsOnThis(String beanDescriptor, boolean inInnerClass, Listener listener) {
+    /** {@code beanVariable} is the local variable that has the bean, or {@link #IN_FIELD}. */
+    CallsOnThis(String beanDescriptor, int beanVariable, boolean isKotlin, Listener listener) {
         super(SpringAsmInfo.ASM_VERSION);
         this.beanDescriptor = beanDescriptor;
-        this.inInnerClass = inInnerClass;
+        this.beanVariable = beanVariable;
+        this.isKotlin = isKotlin;
         this.listener = listener;
     }
 
     @Override
     public void visitVarInsn(int opcode, int variable) {
-        if (opcode == Opcodes.ALOAD && variable == 0 && !inInnerClass) {
+        if (opcode == Opcodes.ALOAD && (variable == beanVariable || copiesOfBean.get(variable))) {
             holdsBean.set(depth);
+        } else if (opcode == Opcodes.ASTORE && isKotlin && depth > 0) {
+            // An inline function keeps its receiver in a variable.
+            copiesOfBean.set(variable, holdsBean.get(depth - 1));
         }
         visitInsn(opcode);
     }
@@ -55,7 +67,8 @@ final class CallsOnThis extends MethodVisitor {
         boolean reads = opcode == Opcodes.GETFIELD || opcode == Opcodes.GETSTATIC;
         pop((reads ? 0 : size) + (opcode == Opcodes.GETFIELD || opcode == Opcodes.PUTFIELD ? 1 : 0));
         if (reads) {
-            holdsBean.set(depth, inInnerClass && name.startsWith("this$") && descriptor.equals(beanDescriptor));
+            boolean isOuter = name.startsWith("this$") && descriptor.equals(beanDescriptor);
+            holdsBean.set(depth, beanVariable == IN_FIELD && (isOuter || (isKotlin && name.equals("receiver"))));
             depth += size;
         }
     }
@@ -63,6 +76,9 @@ final class CallsOnThis extends MethodVisitor {
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         boolean hasReceiver = opcode != Opcodes.INVOKESTATIC;
+        if (!hasReceiver || name.equals("<init>")) {
+            pass(owner, name + descriptor, descriptor, hasReceiver ? 1 : 0);
+        }
         if (call(descriptor, hasReceiver) && hasReceiver) {
             listener.called(name + descriptor, opcode == Opcodes.INVOKESPECIAL);
         }
@@ -71,8 +87,21 @@ final class CallsOnThis extends MethodVisitor {
     /** A bound method reference captures its receiver and nothing else. */
     @Override
     public void visitInvokeDynamicInsn(String name, String descriptor, Handle bootstrap, Object... arguments) {
-        if (call(descriptor, false) && arguments.length > 1 && arguments[1] instanceof Handle referenced) {
-            listener.called(referenced.getName() + referenced.getDesc(), false);
+        Handle target = arguments.length > 1 && arguments[1] instanceof Handle handle ? handle : null;
+        if (target != null && target.getTag() == Opcodes.H_INVOKESTATIC) {
+            pass(target.getOwner(), target.getName() + target.getDesc(), descriptor, 0);
+        }
+        if (call(descriptor, false) && target != null) {
+            listener.called(target.getName() + target.getDesc(), false);
+        }
+    }
+
+    /** The arguments on the stack become the callee's local variables, from {@code firstVariable} on. */
+    private void pass(String owner, String callee, String descriptor, int firstVariable) {
+        int bottom = depth - ((Type.getArgumentsAndReturnSizes(descriptor) >> 2) - 1);
+        int slot = bottom < 0 ? -1 : holdsBean.nextSetBit(bottom);
+        if (slot >= 0) {
+            listener.passed(owner, callee, firstVariable + slot - bottom);
         }
     }
 

@@ -22,9 +22,14 @@ import org.springframework.asm.MethodVisitor;
 import org.springframework.asm.Opcodes;
 import org.springframework.asm.SpringAsmInfo;
 import org.springframework.asm.Type;
+import org.springframework.core.KotlinDetector;
 import org.springframework.util.ReflectionUtils;
 
-/** Reads a bean's class files for calls of its fan-out methods on {@code this}, which bypass the proxy. */
+/**
+ * Reads a bean's class files for calls of its fan-out methods on {@code this}, which bypass the proxy. Kotlin compiles
+ * default arguments, lambdas, references and suspend functions to static methods and classes that are handed the bean,
+ * so the search follows it there.
+ */
 final class SelfCalls {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
@@ -34,12 +39,17 @@ final class SelfCalls {
 
     private final Map<FanOutMethod, Set<String>> callers = new LinkedHashMap<>();
 
-    private SelfCalls() {}
+    private final List<String> hierarchyNames;
+    private final Map<String, @Nullable ClassReader> classFiles = new HashMap<>();
+
+    private SelfCalls(List<Class<?>> hierarchy) {
+        this.hierarchyNames = hierarchy.stream().map(Type::getInternalName).toList();
+    }
 
     /** Returns the names of the callers of each method that has any. */
     static Map<FanOutMethod, Set<String>> in(Class<?> owner, MethodFinder.Methods methods) {
-        SelfCalls search = new SelfCalls();
         List<Class<?>> hierarchy = MethodFinder.hierarchyOf(owner);
+        SelfCalls search = new SelfCalls(hierarchy);
         Set<Class<?>> declaring = new HashSet<>();
         Set<Class<?>> withCode = new HashSet<>();
         for (Class<?> type : hierarchy) {
@@ -56,70 +66,105 @@ final class SelfCalls {
         }
         for (Class<?> type : hierarchy) {
             if (withCode.contains(type) && !Collections.disjoint(declaring, MethodFinder.hierarchyOf(type))) {
-                search.read(type, Type.getInternalName(type));
+                search.search(type, Type.getInternalName(type));
             }
         }
         return search.callers;
     }
 
-    /** Reads {@code type} or one of the classes inside it. A native image and a generated class have no class file. */
-    private void read(Class<?> type, String className) {
-        try (InputStream file = type.getResourceAsStream("/" + className + ".class")) {
-            if (file != null) {
-                new ClassReader(file)
-                        .accept(new Reader(type, className), ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
+    /** Searches the instance methods of {@code type}, or of one of the classes inside it. */
+    private void search(Class<?> type, String className) {
+        int beanVariable = className.equals(Type.getInternalName(type)) ? 0 : CallsOnThis.IN_FIELD;
+        read(type, className, new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
+            @Override
+            public void visitInnerClass(String name, @Nullable String outer, @Nullable String inner, int access) {
+                if ((access & Opcodes.ACC_STATIC) == 0
+                        && name.startsWith(className + "$")
+                        && name.indexOf('$', className.length() + 1) < 0) {
+                    search(type, name);
+                }
+            }
+
+            @Override
+            public @Nullable MethodVisitor visitMethod(
+                    int access, String name, String descriptor, @Nullable String generic, String @Nullable [] thrown) {
+                if ((access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0) {
+                    return null;
+                }
+                String written = className.substring(className.lastIndexOf('/') + 1) + "."
+                        + name.replaceFirst("^lambda\\$(.+)\\$\\d+$", "$1");
+                return new Caller(type, written, bySignature.get(name + descriptor)).searching(beanVariable);
+            }
+        });
+    }
+
+    /** A native image and a generated class have no class file. */
+    private void read(Class<?> type, String className, ClassVisitor visitor) {
+        try {
+            if (!classFiles.containsKey(className)) {
+                try (InputStream file = type.getResourceAsStream("/" + className + ".class")) {
+                    classFiles.put(className, file == null ? null : new ClassReader(file));
+                }
+            }
+            ClassReader reader = classFiles.get(className);
+            if (reader != null) {
+                reader.accept(visitor, ClassReader.SKIP_DEBUG | ClassReader.SKIP_FRAMES);
             }
         } catch (IOException | IllegalArgumentException unreadable) {
             logger.debug("Could not search {} for self-calls", className, unreadable);
         }
     }
 
-    private final class Reader extends ClassVisitor {
+    /** One method of the source, with the code that it hands the bean to. */
+    private final class Caller implements CallsOnThis.Listener {
 
         private final Class<?> type;
-        private final String className;
-        private final boolean isInner;
+        private final String name;
+        private final @Nullable FanOutMethod itself;
+        private final Set<String> followed = new HashSet<>();
 
-        Reader(Class<?> type, String className) {
-            super(SpringAsmInfo.ASM_VERSION);
+        Caller(Class<?> type, String name, @Nullable FanOutMethod itself) {
             this.type = type;
-            this.className = className;
-            this.isInner = !className.equals(Type.getInternalName(type));
+            this.name = name;
+            this.itself = itself;
+        }
+
+        MethodVisitor searching(int beanVariable) {
+            return new CallsOnThis(Type.getDescriptor(type), beanVariable, KotlinDetector.isKotlinType(type), this);
         }
 
         @Override
-        public void visitInnerClass(String name, @Nullable String outerName, @Nullable String innerName, int access) {
-            if ((access & Opcodes.ACC_STATIC) == 0
-                    && name.startsWith(className + "$")
-                    && name.indexOf('$', className.length() + 1) < 0) {
-                read(type, name);
+        public void called(String nameAndDescriptor, boolean onSuper) {
+            FanOutMethod method = bySignature.get(nameAndDescriptor);
+            // An override that calls super is inside its slice already.
+            if (method != null && !(onSuper && method == itself)) {
+                callers.computeIfAbsent(method, first -> new LinkedHashSet<>()).add(name);
             }
         }
 
         @Override
-        public @Nullable MethodVisitor visitMethod(
-                int access,
-                String name,
-                String descriptor,
-                @Nullable String signature,
-                String @Nullable [] exceptions) {
-            if ((access & (Opcodes.ACC_STATIC | Opcodes.ACC_BRIDGE)) != 0) {
-                return null;
+        public void passed(String owner, String callee, int variable) {
+            boolean isClass = callee.startsWith("<init>");
+            if (!KotlinDetector.isKotlinType(type)
+                    || hierarchyNames.stream()
+                            .noneMatch(own -> owner.startsWith(own + "$") || (!isClass && owner.equals(own)))
+                    || !followed.add(owner + callee)) {
+                return;
             }
-            FanOutMethod itself = bySignature.get(name + descriptor);
-            return new CallsOnThis(Type.getDescriptor(type), isInner, (called, onSuper) -> {
-                FanOutMethod method = bySignature.get(called);
-                // An override that calls super is inside its slice already.
-                if (method != null && !(onSuper && method == itself)) {
-                    callers.computeIfAbsent(method, first -> new LinkedHashSet<>())
-                            .add(nameOf(name));
+            read(type, owner, new ClassVisitor(SpringAsmInfo.ASM_VERSION) {
+                @Override
+                public @Nullable MethodVisitor visitMethod(
+                        int access,
+                        String name,
+                        String descriptor,
+                        @Nullable String generic,
+                        String @Nullable [] thrown) {
+                    if (isClass) {
+                        return searching(CallsOnThis.IN_FIELD);
+                    }
+                    return callee.equals(name + descriptor) ? searching(variable) : null;
                 }
             });
-        }
-
-        private String nameOf(String method) {
-            String written = method.replaceFirst("^lambda\\$(.+)\\$\\d+$", "$1");
-            return className.substring(className.lastIndexOf('/') + 1) + "." + written;
         }
     }
 }
