@@ -16,7 +16,6 @@ import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.testing.Apps;
 import java.util.List;
 import java.util.stream.Stream;
-import kotlin.coroutines.Continuation;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -64,8 +63,7 @@ class MisuseTests {
                 arguments(MalformedKey.class, "is not valid SpEL", "an expression on #item"),
                 arguments(EmptyKey.class, "its key '${blank}' is empty", "starts a comment in YAML"),
                 arguments(MergedPrevious.class, "merges nothing", "remove the merger"),
-                arguments(UnmadeMerger.class, "its merger Joining could not be created", "no-argument constructor"),
-                arguments(Suspending.class, "it is a Kotlin suspend function", "return a Mono"));
+                arguments(UnmadeMerger.class, "its merger Joining could not be created", "no-argument constructor"));
     }
 
     @ParameterizedTest
@@ -295,14 +293,6 @@ class MisuseTests {
         @Series
         String run(List<String> items) {
             return "";
-        }
-    }
-
-    /** What Kotlin compiles a suspend function to. */
-    static class Suspending {
-        @Series
-        Object run(List<String> items, Continuation<Object> continuation) {
-            return items;
         }
     }
 }

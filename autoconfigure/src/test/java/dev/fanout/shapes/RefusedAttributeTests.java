@@ -12,7 +12,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import kotlin.Metadata;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -88,13 +87,6 @@ class RefusedAttributeTests {
                 .containsSubsequence("Cannot apply @Limited to ", "missing", "@Limited(8)");
     }
 
-    @Test
-    void aKotlinClassIsToldHowToBeOpened() {
-        assertRefusal(Apps.runner().withBean(Closed.class, Closed::new))
-                .contains("'open'", "kotlin-spring")
-                .doesNotContain("remove 'final'");
-    }
-
     private static ApplicationContextRunner pointcutOn(String method, String properties) {
         String pointcut = "pointcut=execution(* *..RefusedAttributeTests.Vendor." + method + "(..))";
         return Apps.runner()
@@ -126,12 +118,5 @@ class RefusedAttributeTests {
     static class Bare {
         @Limited
         void run(List<String> items) {}
-    }
-
-    /** What Kotlin compiles a class to without the all-open plugin. */
-    @Metadata
-    static final class Closed {
-        @Parallel
-        public final void run(List<String> items) {}
     }
 }

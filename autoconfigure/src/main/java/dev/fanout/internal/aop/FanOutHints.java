@@ -1,7 +1,6 @@
 package dev.fanout.internal.aop;
 
 import dev.fanout.internal.shape.Misuse;
-import dev.fanout.internal.shape.ResultShape;
 import java.lang.reflect.Method;
 import java.util.Collection;
 import java.util.List;
@@ -37,6 +36,7 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
         return (generation, code) -> {
             RuntimeHints hints = generation.getRuntimeHints();
             SpringInternals.fields().forEach(hints.reflection()::registerField);
+            hints.reflection().registerTypeIfPresent(beans.getBeanClassLoader(), ResultAdapter.COROUTINE_BRIDGE);
             for (String name : READ_FOR_REPOSITORIES) {
                 hints.reflection()
                         .registerTypeIfPresent(beans.getBeanClassLoader(), name, MemberCategory.INVOKE_PUBLIC_METHODS);
@@ -85,9 +85,8 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
                 }
             }
         }
-        ResolvableType result =
-                ResultShape.of(method.method(), method.owner(), false).value();
-        registerContainer(result, hints);
+        ResultAdapter adapter = ResultAdapter.of(method.method(), method.owner(), false);
+        registerContainer(adapter.shapeOf(method.method(), method.owner()).value(), hints);
     }
 
     /** Arrays and concrete collections are made by reflection, for slices and for combined results. */

@@ -1,15 +1,9 @@
 package dev.fanout.internal.aop;
 
-import dev.fanout.FailurePolicy;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.job.Job;
-import dev.fanout.internal.reactor.ReactiveCalls;
 import dev.fanout.internal.shape.Misuse;
-import dev.fanout.internal.shape.ResultShape;
-import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Input;
-import dev.fanout.internal.slice.PreviousResult;
-import dev.fanout.internal.slice.Slices;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -67,59 +61,13 @@ final class FanOutInterceptor implements MethodInterceptor {
     }
 
     private @Nullable Object fanOut(MethodInvocation call, MethodPlan plan, Route route) throws Throwable {
-        ResultShape.Arrival arrival = plan.result().arrival();
-        Splitter splitter = plan.splitter();
-        SliceInvoker invoker = SliceInvoker.of(call, route.perSlice());
         @Nullable Object[] arguments = call.getArguments().clone();
-        Input input = splitter.split(arguments, plan.batching(), plan.repeats(), !arrival.isAsync(), plan.name());
+        boolean mayPull = plan.adapter().completion() == Job.Completion.RETURN;
+        Input input = plan.splitter().split(arguments, plan.batching(), plan.repeats(), mayPull, plan.name());
         if (input == null) {
-            return invoker.invoke(arguments);
+            return SpringInternals.invoke(call, arguments, route.perSlice());
         }
-        Job job = jobFor(plan, input, arguments, invoker);
-        return switch (arrival) {
-            case VALUE -> {
-                Slices tracked =
-                        input instanceof Slices slices && plan.repeats() != Splitter.Repeats.DROP ? slices : null;
-                if (tracked != null) {
-                    tracked.trackChanges();
-                }
-                try {
-                    yield engine.get().run(job, plan.mayThrowInterrupted());
-                } finally {
-                    splitter.close(arguments);
-                    if (tracked != null) {
-                        splitter.writeBack(tracked, arguments);
-                    }
-                }
-            }
-            case STREAM -> {
-                try {
-                    yield engine.get().stream(job).onClose(() -> splitter.close(arguments));
-                } catch (Throwable failure) {
-                    splitter.close(arguments);
-                    throw failure;
-                }
-            }
-            case FUTURE -> engine.get().start(job, engine.get().originOf(job));
-            case MONO -> ReactiveCalls.mono(engine.get(), () -> jobFor(plan, input, arguments, invoker));
-            case FLUX -> ReactiveCalls.flux(engine.get(), job);
-        };
-    }
-
-    private static Job jobFor(MethodPlan plan, Input input, @Nullable Object[] arguments, SliceInvoker invoker) {
-        PreviousResult previous = plan.joiner() != null
-                ? null
-                : new PreviousResult(
-                        arguments[plan.splitter().previousPosition()],
-                        plan.settings().onFailure() == FailurePolicy.COLLECT);
-        Job job = new Job(
-                plan.name(),
-                plan.settings(),
-                input,
-                () -> new SliceCall(plan, invoker, arguments, previous),
-                plan.result().arrival().isAsync() ? Job.Completion.STAGE : Job.Completion.RETURN,
-                Objects.requireNonNull(previous != null ? previous : plan.joiner()),
-                Job.Goal.RESULTS);
-        return SharedArguments.watch(job, plan.splitter(), arguments);
+        SliceInvoker invoker = SliceInvoker.of(call, route.perSlice());
+        return plan.adapter().call(engine.get(), new SplitCall(plan, input, arguments, invoker));
     }
 }

@@ -69,7 +69,7 @@ final class FanOutMethod {
     }
 
     CallName name() {
-        String parameters = IntStream.range(0, method.getParameterCount())
+        String parameters = IntStream.range(0, Types.parameterCount(method))
                 .mapToObj(position -> Types.shortName(ResolvableType.forMethodParameter(method, position, owner)))
                 .collect(Collectors.joining(", "));
         return new CallName(

@@ -53,9 +53,10 @@ final class Mergers {
                 "it is called once per slice of " + split + ", and several " + Types.shortName(result.value())
                         + " values cannot be combined into one",
                 "return " + (form.endsWith(">") ? advice.formatted(form) : form)
-                        + (result.arrival().isAsync()
-                                ? " inside its " + method.getReturnType().getSimpleName()
-                                : "")
+                        + (ClassUtils.isAssignable(
+                                        method.getReturnType(), result.value().toClass())
+                                ? ""
+                                : " inside its " + method.getReturnType().getSimpleName())
                         + ", or name a Merger with merger = "
                         + (Merging.fits(content, Merger.Sum.class) ? "Merger.Sum.class" : "..."));
     }

@@ -2,7 +2,7 @@ package dev.fanout.internal.aop;
 
 import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.job.CallSettings;
-import dev.fanout.internal.shape.ResultShape;
+import dev.fanout.internal.job.Job;
 import dev.fanout.internal.shape.Splitter;
 import dev.fanout.internal.slice.Batching;
 import dev.fanout.internal.slice.Joiner;
@@ -23,18 +23,18 @@ public record MethodPlan(
         @Nullable Class<?> merger,
         Splitter splitter,
         Splitter.Repeats repeats,
-        ResultShape result,
+        ResultAdapter adapter,
         @Nullable Joiner joiner,
         boolean mayThrowInterrupted) {
 
     /** Whether the caller's thread waits in the call until every slice has ended. */
     boolean blocks() {
-        return result.arrival() == ResultShape.Arrival.VALUE;
+        return adapter == ResultAdapter.VALUE;
     }
 
     /** Whether the slices run only once something subscribes to the result. */
     boolean isSubscribedTo() {
-        return result.arrival() == ResultShape.Arrival.MONO || result.arrival() == ResultShape.Arrival.FLUX;
+        return adapter.completion() == Job.Completion.SUBSCRIPTION;
     }
 
     /** Returns {@link Integer#MAX_VALUE} where only the weight ends a slice. */

@@ -40,7 +40,8 @@ public final class Planner {
             @Nullable RepositoryQuery query) {
         checkInterceptable(method, targetClass);
         Splitter splitter = Splitter.of(method, targetClass, declaration.items());
-        ResultShape result = ResultShape.of(method, targetClass, declaration.merger() != null);
+        ResultAdapter adapter = ResultAdapter.of(method, targetClass, declaration.merger() != null);
+        ResultShape result = adapter.shapeOf(method, targetClass);
         Batching batching = settings.batchingOf(declaration, splitter.itemType(), name);
         CallSettings resolved = settings.settingsOf(declaration, batching, splitter.itemType());
         MethodParameter previous = splitter.previous();
@@ -62,7 +63,7 @@ public final class Planner {
                 declaration.merger(),
                 splitter,
                 repeats,
-                result,
+                adapter,
                 combining == null ? null : combining.joiner(),
                 ReflectionUtils.declaresException(method, InterruptedException.class));
     }
@@ -82,13 +83,6 @@ public final class Planner {
                     "it is package-private in another package than the bean's class, so no proxy can intercept it",
                     "make it public or protected");
         }
-        Class<?>[] parameters = method.getParameterTypes();
-        if (parameters.length > 0
-                && parameters[parameters.length - 1].getName().equals("kotlin.coroutines.Continuation")) {
-            throw new Misuse(
-                    "it is a Kotlin suspend function",
-                    "return a Mono, a Flux or a CompletableFuture from a plain function");
-        }
     }
 
     private static void checkPrevious(MethodParameter previous, Declaration declaration, ResultShape result) {
@@ -104,11 +98,11 @@ public final class Planner {
         ResolvableType taken = Types.withErasedComponent(ResolvableType.forMethodParameter(previous));
         boolean fits = ClassUtils.resolvePrimitiveIfNecessary(taken.toClass()) == value
                 && (!taken.hasGenerics() || taken.isAssignableFrom(result.value()) || taken.hasUnresolvableGenerics());
-        if (!fits || result.isVoid() || result.arrival().isStreaming()) {
+        if (!fits || result.isVoid() || result.isStreaming()) {
             throw new Misuse(
                     "its @Previous parameter has the type " + Types.shortName(taken) + ", but its result is "
                             + Types.shortName(result.value()),
-                    "give both the same type, which is not a Stream or a Flux");
+                    "give both the same type, which is not a Stream, a Flux or a Flow");
         }
     }
 }

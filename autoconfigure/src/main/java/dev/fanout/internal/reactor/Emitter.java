@@ -11,6 +11,9 @@ import reactor.core.publisher.FluxSink;
 /** Moves a call's results to a subscriber as it asks for them. Whichever thread has news drains, one at a time. */
 final class Emitter {
 
+    /** Stands for a null element, which a {@code Flow} may have and a {@code Flux} may not. */
+    static final Object NULL = new Object();
+
     private final FluxSink<Object> sink;
     private final Executor callbacks;
 
@@ -57,7 +60,7 @@ final class Emitter {
             if (status == StreamingCall.Status.END) {
                 finish(results);
             } else if (status == StreamingCall.Status.READY && sink.requestedFromDownstream() > 0) {
-                sink.next(Objects.requireNonNull(results.take()));
+                sink.next(Objects.requireNonNullElse(results.take(), NULL));
             } else {
                 return;
             }

@@ -16,6 +16,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 
 /**
@@ -26,14 +27,28 @@ public final class ReactiveCalls {
 
     private ReactiveCalls() {}
 
+    /** What a slice starts with. {@code context} is the subscriber's, with the slice's nesting and observation. */
+    record Slice(Job job, Origin origin, ContextView context) {}
+
+    /** Starts what a job's body has returned. Cancelling the future ends the work. */
+    @FunctionalInterface
+    interface Starter {
+        CompletableFuture<?> start(Slice slice, @Nullable Object returned);
+    }
+
     /** Takes a supplier, as a job that relays results has state that two subscriptions must not share. */
     public static Object mono(Engine engine, Supplier<Job> job) {
+        return mono(engine, job, ReactiveCalls::subscribe);
+    }
+
+    static Mono<Object> mono(Engine engine, Supplier<Job> job, Starter starter) {
         Origin origin = engine.originOf(job.get());
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
             Job started = job.get();
+            Origin within = within(origin, started, context);
             CompletableFuture<?> call = ObservationRelay.underSubscriber(
-                    context, () -> engine.start(subscribing(started, context), within(origin, started, context)));
+                    context, () -> engine.start(starting(started, within, context, starter), within));
             AtomicBoolean disposed = new AtomicBoolean();
             sink.onCancel(() -> {
                 disposed.set(true);
@@ -51,13 +66,16 @@ public final class ReactiveCalls {
     }
 
     public static Object flux(Engine engine, Job job) {
-        Origin origin = engine.originOf(job);
+        return flux(engine, job, engine.originOf(job), ReactiveCalls::subscribe);
+    }
+
+    static Flux<Object> flux(Engine engine, Job job, Origin origin, Starter starter) {
         return Flux.create(sink -> {
             ContextView context = sink.contextView();
+            Origin within = within(origin, job, context);
             new Emitter(sink, engine::callBack)
                     .start(onChange -> ObservationRelay.underSubscriber(
-                            context,
-                            () -> engine.deliver(subscribing(job, context), within(origin, job, context), onChange)));
+                            context, () -> engine.deliver(starting(job, within, context, starter), within, onChange)));
         });
     }
 
@@ -82,39 +100,30 @@ public final class ReactiveCalls {
         return new Origin(subscribers, origin.nesting(), origin.thread(), origin.transaction(), null);
     }
 
-    private static Job subscribing(Job job, ContextView context) {
-        ContextView shown = SubscriberTransaction.contextFor(job, context);
-        Supplier<Job.Body> bodies = () -> subscribing(job.bodies().get(), shown);
-        return new Job(
-                job.name(), job.settings(), job.input(), bodies, Job.Completion.SUBSCRIPTION, job.joiner(), job.goal());
-    }
-
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
-    private static Job.Body subscribing(Job.Body method, ContextView context) {
-        return argument -> {
-            Nesting nesting = Nesting.current();
-            ContextView observed = ObservationRelay.withCurrent(context);
-            return resultOf(method, argument)
-                    .contextWrite(own -> own.putAll(observed).put(Nesting.class, nesting))
-                    .toFuture();
+    private static Job starting(Job job, Origin origin, ContextView subscribers, Starter starter) {
+        ContextView shown = SubscriberTransaction.contextFor(job, subscribers);
+        Supplier<Job.Body> bodies = () -> {
+            Job.Body method = job.bodies().get();
+            return argument -> {
+                Context context =
+                        Context.of(ObservationRelay.withCurrent(shown)).put(Nesting.class, Nesting.current());
+                return starter.start(new Slice(job, origin, context), method.run(argument));
+            };
         };
+        return new Job(job.name(), job.settings(), job.input(), bodies, job.completion(), job.joiner(), job.goal());
     }
 
-    private static Mono<?> resultOf(Job.Body method, @Nullable Object argument) {
-        try {
-            Object publisher = method.run(argument);
-            return publisher instanceof Flux<?> flux
-                    ? collect(flux)
-                    : Objects.requireNonNullElse((Mono<?>) publisher, Mono.empty());
-        } catch (Throwable thrown) {
-            return Mono.error(thrown);
-        }
+    private static CompletableFuture<?> subscribe(Slice slice, @Nullable Object publisher) {
+        Mono<?> result = publisher instanceof Flux<?> flux
+                ? collect(flux)
+                : Objects.requireNonNullElse((Mono<?>) publisher, Mono.empty());
+        return result.contextWrite(slice.context()).toFuture();
     }
 
     /** Keeps the elements that come before a failure, as the subscriber of a plain call would have had them. */
     private static Mono<?> collect(Flux<?> flux) {
         List<@Nullable Object> elements = new ArrayList<>();
-        return flux.collect(() -> elements, List::add)
-                .onErrorMap(failure -> !elements.isEmpty(), failure -> new PartialFailure(elements, failure));
+        return flux.collect(() -> elements, List::add).onErrorMap(failure -> PartialFailure.after(elements, failure));
     }
 }

@@ -16,17 +16,18 @@ final class SubscriberTransaction {
     /** Spring's two keys are classes whose names start so. Their library is optional, and one is not public. */
     private static final String KEYS = "org.springframework.transaction.reactive.TransactionContext";
 
-    private static final CallerBound JOINED = new CallerBound(
-            CallerBound.Kind.TRANSACTION,
-            "was subscribed to inside a reactive transaction",
-            "To run them side by side and outside it, set transaction = DETACH.");
-
     private SubscriberTransaction() {}
 
     /** Returns the transaction that the job's slices take turns in, if there is one. */
     static @Nullable CallerBound joinedBy(Job job, ContextView context) {
         boolean detaches = job.settings().transaction() == TransactionPolicy.DETACH;
-        return detaches || without(context).size() == context.size() ? null : JOINED;
+        if (detaches || without(context).size() == context.size()) {
+            return null;
+        }
+        return new CallerBound(
+                CallerBound.Kind.TRANSACTION,
+                "was subscribed to inside a reactive transaction",
+                "To run them side by side and outside it, set transaction = DETACH.");
     }
 
     /** Returns as much of the subscriber's context as the job's slices are to see. */

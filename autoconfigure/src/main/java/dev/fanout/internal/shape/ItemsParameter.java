@@ -21,6 +21,9 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
+import kotlin.collections.ArraysKt;
+import kotlin.sequences.Sequence;
+import kotlin.sequences.SequencesKt;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
@@ -40,6 +43,8 @@ final class ItemsParameter {
         this.type = declared.toClass();
         if (type == Stream.class) {
             this.sequencePacker = (items, from, to) -> Arrays.stream(items, from, to);
+        } else if (isKotlinSequence(type)) {
+            this.sequencePacker = KotlinSequences::pack;
         } else if (type.isAssignableFrom(List.class)) {
             this.sequencePacker = Packer.ANY_LIST;
         } else if (Containers.isSequence(type)) {
@@ -52,9 +57,14 @@ final class ItemsParameter {
     static boolean canSplit(Class<?> type) {
         return type.isArray()
                 || type == Stream.class
+                || isKotlinSequence(type)
                 || Containers.isSequence(type)
                 || Containers.isSet(type)
                 || Containers.isMap(type);
+    }
+
+    private static boolean isKotlinSequence(Class<?> type) {
+        return type.getName().equals("kotlin.sequences.Sequence");
     }
 
     int position() {
@@ -80,12 +90,18 @@ final class ItemsParameter {
 
     boolean isLazy(@Nullable Object argument) {
         return argument != null
-                && (type == Stream.class || (type == Iterable.class && !(argument instanceof Collection)));
+                && (type == Stream.class
+                        || isKotlinSequence(type)
+                        || (type == Iterable.class && !(argument instanceof Collection)));
     }
 
     LazyInput pull(Object argument, Batching batching) {
-        Iterable<?> items = argument instanceof Stream<?> stream ? once(stream) : (Iterable<?>) argument;
+        Iterable<?> items = argument instanceof Stream<?> stream ? once(stream) : (Iterable<?>) readable(argument);
         return new LazyInput(items, batching, Objects.requireNonNull(sequencePacker), true);
+    }
+
+    private Object readable(Object argument) {
+        return isKotlinSequence(type) ? KotlinSequences.asIterable(argument) : argument;
     }
 
     @SuppressWarnings("StreamToIterable") // The engine iterates it once.
@@ -104,7 +120,7 @@ final class ItemsParameter {
         if (Containers.isMap(type)) {
             return readEntries((Map<?, ?>) argument);
         }
-        @Nullable Object[] elements = Concatenation.elementsOf(argument);
+        @Nullable Object[] elements = Concatenation.elementsOf(readable(argument));
         if (isSet(argument)) {
             return new PackedColumn(
                     elements,
@@ -162,5 +178,17 @@ final class ItemsParameter {
             }
             return slice;
         };
+    }
+
+    /** Is loaded only where Kotlin is. */
+    private static final class KotlinSequences {
+
+        static Object pack(@Nullable Object[] items, int from, int to) {
+            return ArraysKt.asSequence(Arrays.copyOfRange(items, from, to));
+        }
+
+        static Iterable<?> asIterable(Object sequence) {
+            return SequencesKt.asIterable((Sequence<?>) sequence);
+        }
     }
 }

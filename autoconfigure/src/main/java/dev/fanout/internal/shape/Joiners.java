@@ -50,7 +50,7 @@ public final class Joiners {
         if (result.isVoid()) {
             return Joiner.NOTHING;
         }
-        if (result.arrival().isStreaming()) {
+        if (result.isStreaming()) {
             return Concatenation.LIST;
         }
         if (type == Stream.class) {

@@ -39,7 +39,7 @@ public final class Merging {
 
     private static void checkFits(ResultShape result, Class<?> merger) {
         String value = Types.shortName(result.value());
-        if (result.isVoid() || result.arrival().isStreaming()) {
+        if (result.isVoid() || result.isStreaming()) {
             throw new Misuse(
                     "it names a merger, but returns " + value + ", which has no values to merge", "remove the merger");
         }

@@ -1,48 +1,18 @@
 package dev.fanout.internal.shape;
 
-import java.lang.reflect.Method;
 import java.util.Optional;
 import org.springframework.core.ResolvableType;
 
 /**
- * What a method returns: a value, and how that value arrives.
+ * What a method's slices give.
  *
  * @param value the type that is combined, such as {@code List<Quote>} for a {@code CompletableFuture<List<Quote>>}
+ * @param isStreaming whether its elements reach the caller as they come, as those of a {@code Stream} do
  */
-public record ResultShape(Arrival arrival, ResolvableType value) {
+public record ResultShape(ResolvableType value, boolean isStreaming) {
 
     public ResultShape {
         value = Types.withErasedComponent(value);
-    }
-
-    public enum Arrival {
-        VALUE,
-        STREAM,
-        FUTURE,
-        MONO,
-        FLUX;
-
-        /** Whether the method returns before its work is done, and never blocks. */
-        public boolean isAsync() {
-            return this != VALUE && this != STREAM;
-        }
-
-        public boolean isStreaming() {
-            return this == STREAM || this == FLUX;
-        }
-    }
-
-    /** With a merger of the user's choice, a {@code Stream} is a value like any other. */
-    public static ResultShape of(Method method, Class<?> targetClass, boolean hasMerger) {
-        ResolvableType returned = ResolvableType.forMethodReturnType(method, targetClass);
-        return switch (returned.toClass().getName()) {
-            case "java.util.stream.Stream" -> new ResultShape(hasMerger ? Arrival.VALUE : Arrival.STREAM, returned);
-            case "java.util.concurrent.CompletableFuture", "java.util.concurrent.CompletionStage" ->
-                new ResultShape(Arrival.FUTURE, returned.getGeneric(0));
-            case "reactor.core.publisher.Mono" -> new ResultShape(Arrival.MONO, returned.getGeneric(0));
-            case "reactor.core.publisher.Flux" -> new ResultShape(Arrival.FLUX, returned);
-            default -> new ResultShape(Arrival.VALUE, returned);
-        };
     }
 
     public boolean isVoid() {
@@ -57,7 +27,7 @@ public record ResultShape(Arrival arrival, ResolvableType value) {
     }
 
     public ResultShape content() {
-        return new ResultShape(arrival, value.getGeneric(0));
+        return new ResultShape(value.getGeneric(0), isStreaming);
     }
 
     public boolean isMap() {

@@ -56,9 +56,9 @@ public final class Splitter {
      * @param chosen their positions; if empty, the signature decides
      */
     public static Splitter of(Method method, Class<?> targetClass, List<Integer> chosen) {
-        if (chosen.stream().anyMatch(position -> position < 0 || position >= method.getParameterCount())) {
+        if (chosen.stream().anyMatch(position -> position < 0 || position >= Types.parameterCount(method))) {
             throw new Misuse(
-                    "its items property is " + chosen + ", but it has " + method.getParameterCount() + " parameters",
+                    "its items property is " + chosen + ", but it has " + Types.parameterCount(method) + " parameters",
                     "give the position of the parameter to split, counted from 0");
         }
         List<Parameter> marked = new ArrayList<>();
@@ -125,7 +125,7 @@ public final class Splitter {
         Class<?> type = only.type().toClass();
         if (type == byte[].class
                 || type == char[].class
-                || (Containers.isMap(type) && method.getParameterCount() > 1)) {
+                || (Containers.isMap(type) && Types.parameterCount(method) > 1)) {
             throw new Misuse(
                     "its " + Types.shortName(only.type()) + " parameter " + only + " may be one value, not the items",
                     "mark it with @Items if it is to be split. Otherwise " + perItemAdvice(method, targetClass));
@@ -141,7 +141,7 @@ public final class Splitter {
 
     private static String perItemAdvice(Method method, Class<?> targetClass) {
         String bean = StringUtils.uncapitalize(targetClass.getSimpleName());
-        String task = method.getParameterCount() == 1
+        String task = Types.parameterCount(method) == 1
                 ? bean + "::" + method.getName()
                 : "item -> " + bean + "." + method.getName() + "(...)";
         return "remove the annotation and call the method for each item through the FanOut bean: fanOut.limited(8)."

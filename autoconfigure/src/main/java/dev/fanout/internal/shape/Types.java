@@ -1,11 +1,13 @@
 package dev.fanout.internal.shape;
 
+import java.lang.reflect.Method;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 
 /** Reads declared types, and names them in messages. */
@@ -22,6 +24,11 @@ public final class Types {
                 ? ResolvableType.forClass(
                         withErasedComponent(type.getComponentType()).toClass().arrayType())
                 : type;
+    }
+
+    /** Counts the parameters in the method's source, where a suspend function has no continuation. */
+    public static int parameterCount(Method method) {
+        return method.getParameterCount() - (KotlinDetector.isSuspendingFunction(method) ? 1 : 0);
     }
 
     /** Names the plain type that stands for a special collection, map or iterable; null for any other type. */
