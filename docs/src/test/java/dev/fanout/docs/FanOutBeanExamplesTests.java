@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -108,6 +109,19 @@ class FanOutBeanExamplesTests {
     }
 
     @Test
+    void batchesEndAtTheirWeight() {
+        application().run(context -> {
+            FanOut fanOut = context.getBean(FanOut.class);
+            List<String> texts = List.of("a".repeat(5_000), "b".repeat(5_000), "c");
+
+            Plan translation = fanOut.limited(4).weight(String::length).batchWeight(8_000);
+            List<String> translated = translation.mapBatches(texts, 100, client::translate);
+
+            assertThat(translated).containsExactly("one of 1", "one of 2", "one of 2");
+        });
+    }
+
+    @Test
     void itWorksWithoutSpring() {
         List<String> skus = List.of("tea", "bread");
         List<Integer> prices;
@@ -129,6 +143,10 @@ class FanOutBeanExamplesTests {
                 throw new IllegalArgumentException("No such article");
             }
             return sku.length();
+        }
+
+        List<String> translate(List<String> texts) {
+            return Collections.nCopies(texts.size(), "one of " + texts.size());
         }
 
         boolean inStock(String sku) {
