@@ -41,6 +41,8 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -333,6 +335,19 @@ class LibraryTests {
             attached.countDown();
             Apps.eventually(() -> assertThat(seen).isCompletedWithValue(null));
         });
+    }
+
+    @Test
+    @SuppressWarnings("removal")
+    void norDoesASliceOnAThreadOfTheUsersExecutor() {
+        ExecutorService executor = Executors.newSingleThreadExecutor();
+        Subject.doAs(subjectOf("ann"), (PrivilegedAction<Object>) () -> executor.submit(() -> {}));
+        app.withBean("own", ExecutorService.class, () -> executor)
+                .withPropertyValues("fanout.executor.bean-name=own")
+                .run(context -> assertThat(
+                                context.getBean(FanOut.class).parallel().map(List.of(1), id -> jaasSubject()))
+                        .containsOnlyNulls());
+        executor.shutdown();
     }
 
     private static Subject subjectOf(String name) {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("removal") // Java 17 has nothing else.
 record JaasSubject(@Nullable Subject subject) implements CallContext {
 
+    private static final boolean ON_THE_STACK = Runtime.version().feature() < 23;
     private static final @Nullable MethodHandle CURRENT = findCurrent();
 
     JaasSubject() {
@@ -22,13 +23,17 @@ record JaasSubject(@Nullable Subject subject) implements CallContext {
     @Override
     @SuppressWarnings("ReferenceEquality") // Equal subjects may still change apart.
     public void run(Runnable slices) {
-        if (current() == subject) {
+        PrivilegedAction<Boolean> action = () -> {
+            slices.run();
+            return true;
+        };
+        if (subject == null && ON_THE_STACK) {
+            // Hides any subject of this thread's, without the walk of the stack that looking for one takes.
+            AccessController.doPrivileged(action);
+        } else if (current() == subject) {
             slices.run();
         } else {
-            Subject.doAs(subject, (PrivilegedAction<Boolean>) () -> {
-                slices.run();
-                return true;
-            });
+            Subject.doAs(subject, action);
         }
     }
 
