@@ -16,6 +16,7 @@
     <module>starter</module>
     <module>demo-app</module>
     <module>docs</module>
+    <module>kotlin-tests</module>
     <module>benchmarks</module>
   </modules>
 
@@ -24,6 +25,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <spring-boot.version>4.2.0</spring-boot.version>
+    <kotlin.version>2.4.21</kotlin.version>
     <redisson.version>4.8.0</redisson.version>
     <errorprone.version>2.42.0</errorprone.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.options>
@@ -88,6 +90,25 @@
           <version>3.12.0</version>
         </plugin>
         <plugin>
+          <groupId>org.jetbrains.kotlin</groupId>
+          <artifactId>kotlin-maven-plugin</artifactId>
+          <version>${kotlin.version}</version>
+          <configuration>
+            <jvmTarget>17</jvmTarget>
+            <javaParameters>true</javaParameters>
+            <compilerPlugins>
+              <plugin>spring</plugin>
+            </compilerPlugins>
+          </configuration>
+          <dependencies>
+            <dependency>
+              <groupId>org.jetbrains.kotlin</groupId>
+              <artifactId>kotlin-maven-allopen</artifactId>
+              <version>${kotlin.version}</version>
+            </dependency>
+          </dependencies>
+        </plugin>
+        <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
           <version>3.11.0</version>
@@ -100,6 +121,13 @@
                 <version>2.103.0</version>
               </palantirJavaFormat>
             </java>
+            <kotlin>
+              <ktfmt>
+                <version>0.64</version>
+                <style>KOTLINLANG</style>
+                <maxWidth>120</maxWidth>
+              </ktfmt>
+            </kotlin>
           </configuration>
         </plugin>
       </plugins>
