@@ -21,6 +21,7 @@ enum Library {
     METRICS,
     REDISSON,
     LETTUCE,
+    KOTLIN,
     /** Tomcat, Hibernate and PostgreSQL's driver. */
     DATABASE,
     /** {@link ManyMethods#COUNT} generated services. */

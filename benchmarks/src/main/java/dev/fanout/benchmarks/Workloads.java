@@ -29,6 +29,7 @@ final class Workloads {
                 schedules(),
                 MostlyQuick.workloads(),
                 features(),
+                CoroutineWorkloads.all(),
                 List.of(database("transaction"), database("open-in-view")),
                 shapes("small", SMALL, Unit.MICROS_A_CALL),
                 shapes("large", Load.of(10_000, 8), Unit.NANOS_AN_ITEM),
