@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -127,7 +128,13 @@ final class Overload {
 
     private void measure(String contender, Consumer<MockService> send) {
         serveAll(send, seconds / 20.0); // For the JIT. Each run makes its own limits and threads.
+        Duration before = processorTime();
         List<Totals> results = serveAll(send, seconds);
+        note(
+                "All",
+                contender,
+                "processor time, s",
+                processorTime().minus(before).toMillis() / 1e3);
         totals.put(contender, results);
         for (int i = 0; i < ROWS.size(); i++) {
             String service = ROWS.get(i).service();
@@ -269,6 +276,10 @@ final class Overload {
                             ours.serviceTime())
                     .forEach((figure, value) -> note("Slow " + run.slow(), "hedges-" + run.hedges(), figure, value));
         }
+    }
+
+    private static Duration processorTime() {
+        return ProcessHandle.current().info().totalCpuDuration().orElse(Duration.ZERO);
     }
 
     private void noteLoad(String contender) {

@@ -152,6 +152,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         }
         queues.remove(call.waiter, State.IDLE);
         call.waiter.permitsHeld++;
+        call.waiter.permitsInARow++;
         return new Permit(call, lease, supply, lender);
     }
 

@@ -39,6 +39,11 @@ public final class PermitSource {
         return waiter.isBlocked();
     }
 
+    /** Returns how many threads are worth waking. Most waits end with one permit, so it grows only as they succeed. */
+    public long worthTrying() {
+        return Math.max(1, waiter.permitsInARow);
+    }
+
     /** Called once, when the call ends. Permits that it still holds stay valid. */
     public void leave() {
         limiter.leave(this);

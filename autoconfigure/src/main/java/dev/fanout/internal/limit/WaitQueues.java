@@ -63,6 +63,7 @@ final class WaitQueues {
         }
         invited.remove(waiter);
         waiter.state = State.BLOCKED;
+        waiter.permitsInARow = 0;
         updateFreeLoans(supply);
     }
 

@@ -29,6 +29,9 @@ final class Waiter {
     long invitedAt;
     int permitsHeld;
 
+    /** The permits that the call has got since it last had to wait. A stale reading does no harm. */
+    long permitsInARow;
+
     Waiter(BooleanSupplier wake, BiConsumer<String, Throwable> refuse) {
         this.wake = wake;
         this.refuse = refuse;

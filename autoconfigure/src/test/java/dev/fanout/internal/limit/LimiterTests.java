@@ -252,6 +252,19 @@ class LimiterTests {
     }
 
     @Test
+    void afterAWaitOneThreadIsWorthWakingHoweverManyPermitsTheCallHolds() {
+        limiter.setConcurrency(3);
+        holder.acquires();
+        holder.acquires();
+        assertThat(holder.permits.worthTrying()).isEqualTo(3);
+
+        holder.waits();
+        held.release();
+
+        assertThat(holder.permits.worthTrying()).isOne();
+    }
+
+    @Test
     void aSparePermitIsGivenOnlyIfNoCallWaitsAndAskingTakesNoPlace() {
         assertThat(holder.permits.tryAcquireSpare()).isNull();
         assertThat(limiter.waiting()).isZero();
