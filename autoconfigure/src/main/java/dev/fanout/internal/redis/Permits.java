@@ -6,8 +6,8 @@ import java.util.Deque;
 import java.util.Map;
 
 /**
- * This instance's permits: those in use, and spares that Redis has just granted. A used permit goes back to Redis in the
- * request that asks for its replacement.
+ * This instance's permits: those in use, and spares that Redis has just granted. Unless it is reused, a permit goes back
+ * to Redis in the request that asks for its replacement.
  */
 final class Permits {
 
@@ -32,6 +32,11 @@ final class Permits {
     /** How many more to ask for. The demand is unknown, so this grows for as long as all are granted and used. */
     private int batch = 1;
 
+    /** The most in use since none was, and the same for the busy spell before, which is the first guess for the next. */
+    private int peak;
+
+    private int lastPeak;
+
     int inUse() {
         return inUse;
     }
@@ -47,11 +52,14 @@ final class Permits {
     /** Takes the newest, so that spares beyond the demand grow old. */
     void take() {
         spares.removeLast();
-        inUse++;
+        if (inUse++ == 0) {
+            peak = 0;
+        }
+        peak = Math.max(peak, inUse);
     }
 
     void release() {
-        inUse--;
+        lastPeak = --inUse == 0 ? peak : lastPeak;
         released++;
     }
 
@@ -77,9 +85,14 @@ final class Permits {
     /** Returns this part of a request, which asks for no more than {@code most} in all. */
     Map<String, Integer> claim(boolean wantsMore, int most) {
         heldInRedis = held();
-        wanted = Math.max(0, Math.min(released + (wantsMore ? batch : 0), most - heldInRedis));
+        int more = released;
         released = 0;
-        batch = wantsMore ? Math.min(8 * batch, MAX_BATCH) : batch;
+        if (wantsMore) {
+            more += Math.max(batch, Math.min(lastPeak - heldInRedis, MAX_BATCH));
+            batch = Math.min(8 * batch, MAX_BATCH);
+            lastPeak = 0;
+        }
+        wanted = Math.max(0, Math.min(more, most - heldInRedis));
         return Map.of("held", heldInRedis, "wanted", wanted);
     }
 

@@ -372,7 +372,9 @@ public final class RedisPermitStore implements PermitStore {
     private void onAlarm() {
         synchronized (this) {
             long now = System.nanoTime();
-            if (syncing && failure == null && now - sentAt > 2 * heartbeat) {
+            // The first request takes longer, as the client may have to connect.
+            long patience = leased ? 2 * heartbeat : limit.timeout().toNanos() / 2;
+            if (syncing && failure == null && now - sentAt > patience) {
                 failure = new TimeoutException("Redis has not answered");
             }
             if (waitingForReply != null && isOverdue(now)) {
