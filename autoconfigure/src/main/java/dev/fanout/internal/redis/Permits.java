@@ -63,10 +63,11 @@ final class Permits {
         released++;
     }
 
-    /** Makes a used permit a spare, without asking Redis. */
+    /** Makes spares of the permits released since the last request, which Redis still counts as held. */
     void reuse(long now) {
-        inUse--;
-        spares.add(now);
+        for (; released > 0; released--) {
+            spares.add(now);
+        }
     }
 
     /** Drops the spares that are {@code maxAge} old, and returns the time until the next is due or dropped, or 0. */

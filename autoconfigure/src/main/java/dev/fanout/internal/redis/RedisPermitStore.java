@@ -174,13 +174,13 @@ public final class RedisPermitStore implements PermitStore {
     private synchronized void release(boolean borrowing) {
         if (!borrowing) {
             long now = System.nanoTime();
-            boolean busy = permits.inUse() > 1 || limiter().hasWaiters();
+            permits.release();
+            boolean busy = permits.inUse() > 0 || limiter().hasWaiters();
             busyUntil = busy ? now + REUSE : now;
             if (now - reuseUntil < 0 && busy) {
                 permits.reuse(now);
                 syncAt = now + Math.min(syncAt - now, Permits.LINGER);
             } else {
-                permits.release();
                 reuseUntil = now;
             }
             advance(now);
@@ -337,7 +337,11 @@ public final class RedisPermitStore implements PermitStore {
         if (turns.receive(reply.turns(), now + reply.turnIn())) {
             wait = Math.min(wait, Math.max(reply.retry(), reply.turnIn() - SyncScript.LEAD));
         }
-        reuseUntil = reply.withinShare() && now - busyUntil < 0 ? now + REUSE : now;
+        reuseUntil = now;
+        if (reply.withinShare() && now - busyUntil < 0) {
+            reuseUntil += REUSE;
+            permits.reuse(now);
+        }
         leased = !request.containsKey("leaving");
         trustedUntil = leased ? now + 2 * heartbeat : now;
         failure = null;
