@@ -21,7 +21,7 @@ import org.springframework.util.ReflectionUtils;
  */
 final class LazyBeanCreation implements SmartInitializingSingleton {
 
-    private static final CallerBound BOUND = new CallerBound(
+    private final CallerBound bound = new CallerBound(
             Kind.CONTEXT,
             "was called while a lazy bean was being created, under a lock that workers may need",
             "Make that bean eager with @Lazy(false), or make the call after the bean has been created.");
@@ -47,7 +47,7 @@ final class LazyBeanCreation implements SmartInitializingSingleton {
             @Override
             public CallContext capture(int threads, boolean blocking) {
                 boolean holdsLock = blocking && started && singletonLock.isHeldByCurrentThread();
-                return holdsLock ? CallContext.onlyOnCaller(BOUND) : others.capture(threads, blocking);
+                return holdsLock ? CallContext.onlyOnCaller(bound) : others.capture(threads, blocking);
             }
 
             @Override

@@ -3,7 +3,7 @@ package dev.fanout.internal.call;
 import dev.fanout.internal.executor.EngineThreads;
 import dev.fanout.internal.outcome.SliceRange;
 import java.time.Duration;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -97,7 +97,7 @@ final class Hedges {
         final long slice;
         final int refusals;
 
-        private final Map<Runner, Long> startTimes = new IdentityHashMap<>(2);
+        private final Map<Runner, Long> startTimes = new HashMap<>(2);
         private @Nullable Runner first;
         private int hedges;
         private boolean decided;

@@ -120,9 +120,9 @@ final class CallRegistry {
             phase = Phase.CLOSED;
             StopReason timedOut = StopReason.timedOut("the shutdown timeout", timeout);
             // On the timer, like any timeout, so that no continuation of a future runs on the closing thread.
-            snapshot().stream()
-                    .filter(awaited)
-                    .forEach(call -> threads.schedule(() -> call.stop(timedOut), Duration.ZERO));
+            for (Call call : snapshot().stream().filter(awaited).toList()) {
+                Future<?> unused = threads.schedule(() -> call.stop(timedOut), Duration.ZERO);
+            }
             Future<?> next = watch;
             if (next != null && next.cancel(false)) {
                 watching.set(false);

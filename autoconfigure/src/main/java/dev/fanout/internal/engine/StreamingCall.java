@@ -43,7 +43,7 @@ public final class StreamingCall {
     private long next;
 
     /** What is left to deliver of the slice that was opened last. */
-    private Iterator<@Nullable Object> elements = Collections.emptyIterator();
+    private Iterator<? extends @Nullable Object> elements = Collections.emptyIterator();
 
     /** Whether that slice failed, and so ends the results. */
     private boolean failed;
@@ -76,10 +76,7 @@ public final class StreamingCall {
             return false;
         }
         if (!(cell instanceof SliceRange.Unsuccessful outcome)) {
-            Object kept = range.takeResult(next);
-            elements = kept instanceof SliceElements group
-                    ? IntStream.range(0, group.size()).mapToObj(group::get).iterator()
-                    : Collections.singleton(kept).iterator();
+            elements = elementsOf(range.takeResult(next));
         } else if (!outcome.tolerated()) {
             failed = true;
             elements = outcome.elements().iterator();
@@ -87,6 +84,13 @@ public final class StreamingCall {
         }
         call.results().retire(next++);
         return true;
+    }
+
+    private static Iterator<? extends @Nullable Object> elementsOf(@Nullable Object kept) {
+        if (kept instanceof SliceElements group) {
+            return IntStream.range(0, group.size()).mapToObj(group::get).iterator();
+        }
+        return Collections.<@Nullable Object>singleton(kept).iterator();
     }
 
     /** Returns the element that {@link #poll()} has just found. */

@@ -3,7 +3,7 @@ package dev.fanout.internal.executor;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
 import java.time.Duration;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -43,7 +43,7 @@ public final class EngineThreads {
     private final Executor workers;
     private final Executor callbacks;
     private final Executor submitter;
-    private final Map<ThreadPoolExecutor, Duration> keepAlives = new IdentityHashMap<>();
+    private final Map<ThreadPoolExecutor, Duration> keepAlives = new HashMap<>();
     private final Set<Thread> platformThreads = ConcurrentHashMap.newKeySet();
     private volatile @Nullable Thread timerThread;
 
