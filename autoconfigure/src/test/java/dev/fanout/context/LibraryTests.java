@@ -341,7 +341,8 @@ class LibraryTests {
     @SuppressWarnings("removal")
     void norDoesASliceOnAThreadOfTheUsersExecutor() {
         ExecutorService executor = Executors.newSingleThreadExecutor();
-        Subject.doAs(subjectOf("ann"), (PrivilegedAction<Object>) () -> executor.submit(() -> {}));
+        Subject.doAs(subjectOf("ann"), (PrivilegedAction<Object>)
+                () -> CompletableFuture.runAsync(() -> {}, executor).join());
         app.withBean("own", ExecutorService.class, () -> executor)
                 .withPropertyValues("fanout.executor.bean-name=own")
                 .run(context -> assertThat(

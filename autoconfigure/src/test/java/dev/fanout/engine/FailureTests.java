@@ -81,7 +81,7 @@ class FailureTests {
     void stopRunsEveryItemBeforeTheFailureThoughItWaitedForItsKey() {
         List<String> items = List.of("A1", "A2", "A3", "B1", "A4", "C1");
         in(app(), (fanOut, engine) -> {
-            for (Iterable<String> input : List.<Iterable<String>>of(items, items::iterator)) {
+            for (Iterable<String> input : List.<Iterable<String>>of(items, () -> items.iterator())) {
                 Queue<String> done = new ConcurrentLinkedQueue<>();
                 Plan plan = fanOut.limited(2).key((String item) -> item.charAt(0));
 

@@ -107,7 +107,7 @@ class MemoryTests {
         private final Iterator<Integer> results;
 
         Owner(FanOut fanOut) {
-            results = fanOut.limited(2).onProgress(progress -> Reference.reachabilityFence(this)).stream(
+            results = fanOut.limited(2).onProgress(progress -> assertThat(this).isNotNull()).stream(
                             upTo(100), item -> hashCode())
                     .iterator();
             assertThat(results.next()).isEqualTo(hashCode());
