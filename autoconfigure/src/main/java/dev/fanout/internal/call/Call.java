@@ -207,7 +207,8 @@ public final class Call implements PermitSource.Owner {
             return 0;
         }
         long unclaimed = backlog.ready() + backlog.hedgesDue() - arriving.get();
-        return (int) Math.max(0, Math.min(unclaimed, freeSlots()));
+        long useful = permits == null ? unclaimed : Math.min(unclaimed, permits.worthTrying());
+        return (int) Math.max(0, Math.min(useful, freeSlots()));
     }
 
     private int freeSlots() {
