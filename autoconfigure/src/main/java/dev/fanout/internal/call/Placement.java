@@ -31,7 +31,7 @@ public record Placement(
         EXECUTOR_OR_CALLER,
         /** The executor's or an extra one, but never the caller's. */
         EXECUTOR,
-        /** Whichever thread makes a slice ready. For reactive calls that can use neither the executor nor a wait. */
+        /** Whichever thread makes a slice ready. For reactive calls that cannot use the executor, or need not. */
         SIGNALLER
     }
 

@@ -87,10 +87,15 @@ public final class Engine {
 
     /** Starts a job whose slices complete later. Completing the returned future by any means cancels the call. */
     public CompletableFuture<@Nullable Object> start(Job job, Origin origin) {
+        return start(job, origin, false);
+    }
+
+    /** As the other {@code start}. {@code handsOver} says that the body only hands each slice to another executor. */
+    public CompletableFuture<@Nullable Object> start(Job job, Origin origin, boolean handsOver) {
         try {
             Placement placement = job.completion() == Job.Completion.STAGE
                     ? placer.placeFuture(job, origin)
-                    : placer.placeSubscription(job, origin);
+                    : placer.placeSubscription(job, origin, handsOver);
             CallDriver driver = drive(job, origin, placement, false);
             if (placement.threads() == Placement.Threads.CALLER && needsCallerToTheEnd(job, origin, placement)) {
                 return CompletableFuture.<@Nullable Object>completedFuture(runToEnd(driver, false));
@@ -109,7 +114,7 @@ public final class Engine {
 
     /** Admits a streaming job whose slices are subscribed to. {@code onChange} is told when to poll, and must not block. */
     public StreamingCall deliver(Job job, Origin origin, Runnable onChange) {
-        CallDriver driver = drive(job, origin, placer.placeSubscription(job, origin), true);
+        CallDriver driver = drive(job, origin, placer.placeSubscription(job, origin, false), true);
         StreamingCall results = new StreamingCall(driver.call(), services.threads);
         driver.start(() -> {
             results.changed();

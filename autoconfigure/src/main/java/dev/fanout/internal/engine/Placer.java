@@ -111,13 +111,18 @@ final class Placer {
     }
 
     /** Places a call whose slices are subscribed to. It never waits, and never joins a thread's transaction. */
-    Placement placeSubscription(Job job, Origin origin) {
+    Placement placeSubscription(Job job, Origin origin, boolean handsOver) {
         CallerBound state = origin.unportableState();
         if (state != null) {
             throw refusal(job, state);
         }
         boolean sequential = isSequential(origin.nesting()) && transactions.current() == null;
-        Threads threads = sequential ? Threads.SIGNALLER : Threads.EXECUTOR;
+        // A worker would only add a hop. But a shared limit signals from other calls' threads, which are not ours to
+        // use.
+        boolean needsNoWorker = handsOver
+                && job.settings().limiter() == null
+                && origin.nesting().depth() == 0;
+        Threads threads = sequential || needsNoWorker ? Threads.SIGNALLER : Threads.EXECUTOR;
         CallerBound reactive = origin.subscribersTransaction();
         if (reactive == null) {
             return onExecutor(threads, job, origin);
