@@ -42,7 +42,7 @@ import reactor.util.context.Context
 
 private typealias Work = suspend (Int) -> Any?
 
-private val decorated = ThreadLocal<String?>()
+private val decorated = ThreadLocal<Any?>()
 
 @Timeout(60)
 @SpringBootTest(
@@ -140,6 +140,17 @@ class CoroutineTests(@param:Autowired val service: Functions, @param:Autowired v
         assertThat(service.wide(items) { decorated.get() }).containsOnly("ann")
         assertThat(decorated.get()).isEqualTo("ann")
         decorated.remove()
+    }
+
+    @Test
+    fun `a context that cannot be set on the dispatcher fails the call, even under SKIP`() {
+        Executors.newSingleThreadExecutor().asCoroutineDispatcher().use { pool ->
+            runBlocking(pool) {
+                decorated.set(Thread.currentThread())
+                assertThrows<IllegalStateException> { service.skipping(items) { it } }
+                assertThrows<IllegalStateException> { service.skippingFlow(items) { it }.toList() }
+            }
+        }
     }
 
     /** Returns the user of each of the pool's three threads. */
@@ -416,6 +427,7 @@ class CoroutineTests(@param:Autowired val service: Functions, @param:Autowired v
         fun decorator() = TaskDecorator { task ->
             val value = decorated.get()
             Runnable {
+                check(value != Thread.currentThread())
                 decorated.set(value)
                 task.run()
                 decorated.remove()

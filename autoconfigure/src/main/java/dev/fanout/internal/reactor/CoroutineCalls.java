@@ -36,7 +36,8 @@ public final class CoroutineCalls {
         CoroutineContext callers = contextIn(arguments);
         ReactiveCalls.Starter starter = (slice, function) ->
                 SliceCoroutine.start(slice, callers, continuation -> await(function, continuation), failure -> failure);
-        return ReactiveCalls.mono(engine, job, starter).doOnTerminate(atEnd);
+        return ReactiveCalls.mono(engine, job, starter, SliceCoroutine.dispatcherOf(callers) != null)
+                .doOnTerminate(atEnd);
     }
 
     private static @Nullable Object await(@Nullable Object function, Continuation<Object> continuation) {

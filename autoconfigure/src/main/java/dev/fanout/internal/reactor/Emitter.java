@@ -35,7 +35,7 @@ final class Emitter {
     void start(Function<Runnable, StreamingCall> deliver) {
         StreamingCall started = deliver.apply(this::signal);
         call = started;
-        sink.onCancel(started::cancel);
+        sink.onDispose(started::cancel);
         sink.onRequest(count -> signal());
         drain();
     }

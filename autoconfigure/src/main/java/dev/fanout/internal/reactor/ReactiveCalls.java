@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
@@ -27,8 +28,13 @@ public final class ReactiveCalls {
 
     private ReactiveCalls() {}
 
-    /** What a slice starts with. {@code context} is the subscriber's, with the slice's nesting and observation. */
-    record Slice(Job job, Origin origin, ContextView context) {}
+    /**
+     * What a slice starts with.
+     *
+     * @param context the subscriber's, with the slice's nesting and observation
+     * @param abort fails the whole call, whatever its policy
+     */
+    record Slice(Job job, Origin origin, ContextView context, Consumer<Throwable> abort) {}
 
     /** Starts what a job's body has returned. Cancelling the future ends the work. */
     @FunctionalInterface
@@ -38,19 +44,20 @@ public final class ReactiveCalls {
 
     /** Takes a supplier, as a job that relays results has state that two subscriptions must not share. */
     public static Object mono(Engine engine, Supplier<Job> job) {
-        return mono(engine, job, ReactiveCalls::subscribe);
+        return mono(engine, job, ReactiveCalls::subscribe, false);
     }
 
-    static Mono<Object> mono(Engine engine, Supplier<Job> job, Starter starter) {
+    static Mono<Object> mono(Engine engine, Supplier<Job> job, Starter starter, boolean handsOver) {
         Origin origin = engine.originOf(job.get());
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
             Job started = job.get();
             Origin within = within(origin, started, context);
             CompletableFuture<?> call = ObservationRelay.underSubscriber(
-                    context, () -> engine.start(starting(started, within, context, starter), within));
+                    context,
+                    () -> engine.start(starting(started, within, context, starter, sink::error), within, handsOver));
             AtomicBoolean disposed = new AtomicBoolean();
-            sink.onCancel(() -> {
+            sink.onDispose(() -> {
                 disposed.set(true);
                 call.cancel(false);
             });
@@ -75,7 +82,9 @@ public final class ReactiveCalls {
             Origin within = within(origin, job, context);
             new Emitter(sink, engine::callBack)
                     .start(onChange -> ObservationRelay.underSubscriber(
-                            context, () -> engine.deliver(starting(job, within, context, starter), within, onChange)));
+                            context,
+                            () -> engine.deliver(
+                                    starting(job, within, context, starter, sink::error), within, onChange)));
         });
     }
 
@@ -101,14 +110,15 @@ public final class ReactiveCalls {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
-    private static Job starting(Job job, Origin origin, ContextView subscribers, Starter starter) {
+    private static Job starting(
+            Job job, Origin origin, ContextView subscribers, Starter starter, Consumer<Throwable> abort) {
         ContextView shown = SubscriberTransaction.contextFor(job, subscribers);
         Supplier<Job.Body> bodies = () -> {
             Job.Body method = job.bodies().get();
             return argument -> {
                 Context context =
                         Context.of(ObservationRelay.withCurrent(shown)).put(Nesting.class, Nesting.current());
-                return starter.start(new Slice(job, origin, context), method.run(argument));
+                return starter.start(new Slice(job, origin, context, abort), method.run(argument));
             };
         };
         return new Job(job.name(), job.settings(), job.input(), bodies, job.completion(), job.joiner(), job.goal());

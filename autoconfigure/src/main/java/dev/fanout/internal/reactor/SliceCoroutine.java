@@ -3,9 +3,12 @@ package dev.fanout.internal.reactor;
 import dev.fanout.FanOutException;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.call.Nesting;
+import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallerBound;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import kotlin.Unit;
 import kotlin.coroutines.Continuation;
@@ -21,6 +24,7 @@ import kotlinx.coroutines.Job;
 import kotlinx.coroutines.JobKt;
 import kotlinx.coroutines.reactor.ReactorContext;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.Assert;
 
 /**
  * The coroutine of one slice, as the future that the engine waits for.
@@ -40,7 +44,7 @@ final class SliceCoroutine extends CompletableFuture<@Nullable Object> {
 
     private SliceCoroutine() {}
 
-    /** Is called on a worker, which has the thread-bound context. {@code failures} maps what the block throws. */
+    /** Is called on a thread that has the thread-bound context. {@code failures} maps what the block throws. */
     static CompletableFuture<?> start(
             ReactiveCalls.Slice slice,
             CoroutineContext callers,
@@ -54,8 +58,8 @@ final class SliceCoroutine extends CompletableFuture<@Nullable Object> {
                 .plus(coroutine.job)
                 .plus(new ReactorContext(slice.context()));
         Runnable begin = () -> coroutine.begin(context, block, failures);
-        if (context.get(ContinuationInterceptor.Key) instanceof CoroutineDispatcher dispatcher
-                && dispatcher.isDispatchNeeded(context)) {
+        CoroutineDispatcher dispatcher = dispatcherOf(context);
+        if (dispatcher != null) {
             dispatcher.dispatch(context, () -> coroutine.inThreadContext(slice, dispatcher, begin));
         } else {
             begin.run();
@@ -63,26 +67,39 @@ final class SliceCoroutine extends CompletableFuture<@Nullable Object> {
         return coroutine;
     }
 
+    /** Returns null if a coroutine with this context starts on the thread that starts it. */
+    static @Nullable CoroutineDispatcher dispatcherOf(CoroutineContext context) {
+        return context.get(ContinuationInterceptor.Key) instanceof CoroutineDispatcher dispatcher
+                        && dispatcher.isDispatchNeeded(context)
+                ? dispatcher
+                : null;
+    }
+
     /** A caller in {@code runBlocking} keeps its thread and context, and a decorator's clean-up would take that away. */
     private void inThreadContext(ReactiveCalls.Slice slice, CoroutineDispatcher dispatcher, Runnable begin) {
-        Runnable nested = () -> Nesting.run(
-                () -> slice.context().get(Nesting.class),
-                () -> ObservationRelay.underSubscriber(slice.context(), () -> {
-                    begin.run();
-                    return this;
-                }));
+        boolean hasContext = Thread.currentThread() == slice.origin().thread()
+                && dispatcher.getClass().getName().equals(RUN_BLOCKING);
+        CallContext context = hasContext ? CallContext.NONE : slice.origin().context();
+        Supplier<Boolean> start = () -> {
+            begin.run();
+            return true;
+        };
+        boolean[] hasBegun = {false};
         try {
-            if (Thread.currentThread() == slice.origin().thread()
-                    && dispatcher.getClass().getName().equals(RUN_BLOCKING)) {
-                nested.run();
-            } else {
-                slice.origin().context().run(nested);
-            }
-        } catch (CallerBound bound) {
-            completeExceptionally(new FanOutException(slice.job().name() + " " + bound.reason() + ". " + bound.fix()));
+            context.run(() -> Nesting.run(
+                    () -> slice.context().get(Nesting.class),
+                    () -> hasBegun[0] = ObservationRelay.underSubscriber(slice.context(), start)));
+            Assert.state(hasBegun[0], "A TaskDecorator did not run its task on the thread that it was given");
         } catch (Throwable failure) {
+            // Under SKIP, a failure of the slice alone would pass for one of its item.
+            slice.abort()
+                    .accept(
+                            failure instanceof CallerBound bound
+                                    ? new FanOutException(
+                                            slice.job().name() + " " + bound.reason() + ". " + bound.fix())
+                                    : failure);
             job.cancel(null);
-            completeExceptionally(failure);
+            completeExceptionally(new CancellationException());
         }
     }
 
