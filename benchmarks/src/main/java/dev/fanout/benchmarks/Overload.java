@@ -34,6 +34,7 @@ final class Overload {
     static final String FANOUT = "fanout";
     private static final String IDEAL = "ideal";
     private static final String AIMD = "netflix-aimd";
+    private static final String NO_PEER = "needs the peers";
 
     /** A target besides the share of the ideal. */
     private enum Also {
@@ -180,7 +181,7 @@ final class Overload {
                 case RARE_REFUSALS -> ours.refusalsPer100() <= 1;
                 case LOW_LATENCY -> latency <= 2;
                 case TWICE_AIMD ->
-                    !scored.contains(AIMD) || ours.served() >= 2 * of(AIMD, i).served();
+                    scored.contains(AIMD) && ours.served() >= 2 * of(AIMD, i).served();
             };
             line(
                     row.service(),
@@ -190,7 +191,9 @@ final class Overload {
                     decimal(ours.lost(), 0),
                     decimal(latency, 2),
                     row.percent() + "%" + row.also().text,
-                    verdict(also && percent(FANOUT, i) >= row.percent()));
+                    row.also() == Also.TWICE_AIMD && !scored.contains(AIMD)
+                            ? NO_PEER
+                            : verdict(also && percent(FANOUT, i) >= row.percent()));
         }
         line(
                 "The worst of these",
@@ -200,7 +203,10 @@ final class Overload {
                 "",
                 "",
                 "Twice every peer's",
-                verdict(scored.stream().allMatch(name -> name.equals(FANOUT) || worst(FANOUT) >= 2 * worst(name))));
+                contenders.size() < contenders().size()
+                        ? NO_PEER
+                        : verdict(scored.stream()
+                                .allMatch(name -> name.equals(FANOUT) || worst(FANOUT) >= 2 * worst(name))));
     }
 
     private Totals of(String contender, int row) {
