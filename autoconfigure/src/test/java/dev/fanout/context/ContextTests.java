@@ -195,6 +195,16 @@ class ContextTests {
     }
 
     @Test
+    void aSubscriberKeepsItsUserWhenNobodyMadeTheCall() {
+        app.run(context -> {
+            becomeNobody();
+            Mono<List<String>> nobodys = context.getBean(Probe.class).mono(FOUR, () -> "as " + user());
+            become("bob", Locale.ITALY);
+            assertThat(nobodys.block()).containsOnly("as bob");
+        });
+    }
+
+    @Test
     void aLazyInputIsDecoratedOnlyForTheThreadsThatItUses() {
         AtomicInteger decorated = new AtomicInteger();
         TaskDecorator counting = task -> {

@@ -218,7 +218,7 @@ class OwnThreadLocalTests {
                     .containsOnlyKeys("tenant", "user", "key1", "key2", "key3", "key4")
                     .containsEntry("user", "acme-user");
 
-            for (Supplier<Object> clashing : List.<Supplier<Object>>of(() -> 1, () -> "v" + next.incrementAndGet())) {
+            for (Supplier<Object> clashing : List.<Supplier<Object>>of(() -> 1, () -> List.of("x"), () -> Map.of("x", 1), () -> "v" + next.incrementAndGet())) {
                 assertThatThrownBy(() -> onWorkers(
                                 context,
                                 () -> OwnThreadLocalTests.<Map<String, Object>>held(Current.PLAIN)
@@ -321,6 +321,13 @@ class OwnThreadLocalTests {
                     .run(context ->
                             assertThat(onWorkers(context, Neighbour.STATE::get)).containsOnly("library"));
         }
+    }
+
+    @Test
+    void theMainPackageIsSearchedWhateverItsName() {
+        Neighbour.STATE.set("own");
+        autoConfiguring("io.github")
+                .run(context -> assertThat(onWorkers(context, Neighbour.STATE::get)).containsOnly("own"));
     }
 
     @Test

@@ -253,6 +253,14 @@ class FenceTests {
     }
 
     @Test
+    void aFutureCallKeepsTheEntitiesOfAUsedSessionOnItsThread() {
+        inView(() -> assertThat(fanOut.parallel()
+                        .mapAsync(purchases.findAll(), item -> CompletableFuture.completedFuture(queryingThread()))
+                        .join())
+                .containsOnly(Thread.currentThread()));
+    }
+
+    @Test
     void aRepositoryMethodThatHasATransactionIsRefused() {
         assertRefusal(Apps.runner()
                         .withParent(store)

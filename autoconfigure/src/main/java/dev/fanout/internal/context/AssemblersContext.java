@@ -10,28 +10,19 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContext;
 
-/** The context of a user who made a call that may be a {@code Mono} or {@code Flux}, to which others can subscribe. */
+/** The context of whoever made a call that may be a {@code Mono} or {@code Flux}, to which others can subscribe. */
 public final class AssemblersContext implements CallContext {
 
     private final CallContext context;
-    private final Authentication assembler;
+    private final @Nullable Authentication assembler;
     private final List<SecurityCarrier> security;
     private final Supplier<CallContext> captureAgain;
 
-    private AssemblersContext(
-            CallContext context,
-            Authentication assembler,
-            List<SecurityCarrier> security,
-            Supplier<CallContext> captureAgain) {
+    AssemblersContext(CallContext context, List<SecurityCarrier> security, Supplier<CallContext> captureAgain) {
         this.context = context;
-        this.assembler = assembler;
+        this.assembler = userOfThisThread(security);
         this.security = security;
         this.captureAgain = captureAgain;
-    }
-
-    static CallContext of(CallContext context, List<SecurityCarrier> security, Supplier<CallContext> captureAgain) {
-        Authentication assembler = userOfThisThread(security);
-        return assembler == null ? context : new AssemblersContext(context, assembler, security, captureAgain);
     }
 
     /**
@@ -41,7 +32,8 @@ public final class AssemblersContext implements CallContext {
      * @param reactorContext subscribes to the {@code Mono} under a key, or returns null if there is none
      */
     public CallContext forSubscriber(Function<Object, @Nullable CompletableFuture<?>> reactorContext) {
-        CompletableFuture<?> lookUp = reactorContext.apply(SecurityContext.class);
+        // With no user to keep from the slices, a look-up is not worth its cost: they have the Reactor context anyway.
+        CompletableFuture<?> lookUp = assembler == null ? null : reactorContext.apply(SecurityContext.class);
         if (lookUp != null && (lookUp.cancel(false) || lookUp.isCompletedExceptionally())) {
             return captureAs(null, 0);
         }

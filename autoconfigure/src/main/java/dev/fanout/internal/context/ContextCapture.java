@@ -57,7 +57,7 @@ public final class ContextCapture {
                     application.around(withSubjectAndDecorators(snapshot, threads, blocking), mayCarryMore, blocking);
             return blocking || security.isEmpty()
                     ? context
-                    : AssemblersContext.of(context, security, () -> capture(threads, false));
+                    : new AssemblersContext(context, security, () -> capture(threads, false));
         } catch (RuntimeException failure) {
             return slices -> {
                 throw failure;

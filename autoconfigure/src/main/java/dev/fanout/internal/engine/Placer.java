@@ -102,7 +102,7 @@ final class Placer {
         if (state != null && transaction != null && detaches(job)) {
             throw refusal(job, state);
         }
-        boolean joins = mustWorkAtCall(job, transaction);
+        boolean joins = transaction != null && !detaches(job);
         if (joins || state != null || (transaction == null && isSequential(origin.nesting()))) {
             CallerBound.Kind serial = state == null ? null : noteMoveToCaller(job, state);
             return new Placement(Threads.CALLER, limit(job, origin.nesting()), CallContext.NONE, joins, null, serial);

@@ -28,10 +28,12 @@ record ApplicationPackages(List<String> roots) {
 
     static ApplicationPackages of(ConfigurableListableBeanFactory beans, Environment environment, List<String> listed) {
         List<String> bases = scannedBy(beans, environment);
+        Set<String> all = new LinkedHashSet<>(listed);
         if (AutoConfigurationPackages.has(beans)) {
+            // The main class's package is the application's own, even with a name such as "app".
+            all.addAll(AutoConfigurationPackages.get(beans));
             bases.addAll(AutoConfigurationPackages.get(beans));
         }
-        Set<String> all = new LinkedHashSet<>(listed);
         for (String base : bases) {
             String parent = ClassUtils.getPackageName(base);
             if (!SHARED.matcher(base).matches()) {

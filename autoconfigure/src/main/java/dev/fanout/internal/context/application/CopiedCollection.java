@@ -145,11 +145,14 @@ final class CopiedCollection {
         }
     }
 
-    /** Equal numbers from two threads may be two counts, of which one would be lost. */
+    /** Equal numbers, lists or maps from two threads may be two tallies, of which one would be lost. */
     private void put(Map.Entry<Object, Object> entry, Map<Object, Object> target) {
         Object other = target.get(entry.getKey());
         boolean taken = !Objects.equals(other, ((Map<?, ?>) snapshot).get(entry.getKey()));
-        if (taken && (other instanceof Number || !Objects.equals(other, entry.getValue()))) {
+        boolean mayBeTally = other instanceof Number
+                || other instanceof Map
+                || (other instanceof Collection && !(other instanceof Set));
+        if (taken && (mayBeTally || !Objects.equals(other, entry.getValue()))) {
             throw new IllegalStateException("Slices on two threads wrote the same key");
         }
         target.put(entry.getKey(), entry.getValue());
