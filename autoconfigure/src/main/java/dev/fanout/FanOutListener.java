@@ -3,8 +3,11 @@ package dev.fanout;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bean that hears of every call and slice. Slice events come from many threads at once, on the slices' own time, so
- * keep them short. What a listener throws is logged and never affects the call.
+ * A bean that hears of every call and slice. Events come from many threads at once, including the one that keeps all
+ * timeouts, so a listener must not block. What it throws never affects the call, and is logged once for each call.
+ *
+ * <p>After a timeout, an event of a slice that was just starting or ending can follow {@link #callFinished}. A listener
+ * may depend on any bean, but does not hear the calls that those beans make while they are being created.
  */
 public interface FanOutListener {
 

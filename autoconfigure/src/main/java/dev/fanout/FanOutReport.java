@@ -9,8 +9,8 @@ import java.util.stream.Stream;
 /**
  * How the slices of a call ended.
  *
- * @param outcomes one per slice, in input order; where the input is lazy and no results are kept, only the first
- *     1,000 that did not succeed
+ * @param outcomes one per slice, in input order. With a lazy input, only the first 1,000 that did not succeed, unless
+ *     the call keeps results under {@code COLLECT}. Skipped exceptions and the delivered values of a stream are left out.
  * @param counts the exact number of slices in each state that occurred
  */
 public record FanOutReport(List<Outcome<Object, Object>> outcomes, Map<Outcome.State, Long> counts) {

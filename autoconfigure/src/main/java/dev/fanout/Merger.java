@@ -2,7 +2,10 @@ package dev.fanout;
 
 /**
  * Joins the results of two slices. It is applied in input order, on one thread, once every slice has ended. A slice
- * that returned null is left out.
+ * that returned null is left out. What a merger throws reaches the caller under every failure policy.
+ *
+ * <p>If {@code SKIP} leaves nothing to merge, the caller gets 0 from {@link Sum}, an empty collection, map, array or
+ * {@code Optional}, or else null. For any other primitive it gets a {@link FanOutException}.
  *
  * @param <R> the method's result type
  */

@@ -27,7 +27,7 @@ public record Outcome<T extends @Nullable Object, R extends @Nullable Object>(
         SUCCEEDED,
         /** It threw, or ran past {@code sliceTimeout}. */
         FAILED,
-        /** The call interrupted it, and it gave up. */
+        /** The call interrupted it and it gave up, or it was waiting for a retry when the call stopped. */
         CANCELLED,
         /** It was still running when the call timed out, so its work may or may not take effect. */
         ABANDONED,

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A {@code Collection} is read once, at the call. A {@code Stream} or any other {@code Iterable} is pulled as slots
  * free up, on the calling thread, and a stream is closed afterwards; {@code toMap} and {@code mapAsync} read it whole
- * first. With no items the task is never called.
+ * first. With no items the task is never called. Settings may come in any order, so a pair that cannot work is an
+ * {@code IllegalStateException} from the operation.
  */
 @SuppressWarnings("FunctionalInterfaceClash") // Each language has a rule that picks one overload.
 public interface Plan {
@@ -59,7 +60,11 @@ public interface Plan {
     /** Returns a plan whose items with equal keys start in input order, {@code perKey} at a time. */
     <T extends @Nullable Object> Plan key(Function<T, ? extends @Nullable Object> key, int perKey);
 
-    /** Returns a plan that tells the consumer, one report at a time, as slices finish and at the end. */
+    /**
+     * Returns a plan that tells the consumer, one report at a time, as slices finish and before the call ends. With a
+     * {@link #timeout} the consumer runs on another thread, without the caller's context, so that it cannot delay the
+     * timeout; its last report may then come after the end.
+     */
     Plan onProgress(Consumer<Progress> consumer);
 
     /** Returns one result per item, in input order. */

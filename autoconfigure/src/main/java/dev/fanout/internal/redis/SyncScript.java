@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one command that an instance sends to Redis, and the state that it keeps there (see docs/cluster.md).
+ * The one command that an instance sends to Redis, and the state that it keeps there (see this package's Javadoc).
  *
  * <p>Each instance has one lease, under an id of its own choice. A request states all that the instance holds, rather
  * than what has changed, and free permits are counted from the leases each time. So a request that is lost or repeated,
