@@ -157,7 +157,7 @@ class MemoryTests {
     @Test
     void aCallerIsNotLeftWaitingWhenItsWorkersRunOutOfMemory(@TempDir Path directory) throws Exception {
         assertThat(Jvms.run(directory, Jvms.CLASS_PATH, "-Xmx32m", Hoarder.class.getName()))
-                .contains("3 calls ran out of memory, and the next gave [0, 1]");
+                .contains("5 calls ran out of memory, and the next gave [0, 1]");
     }
 
     static final class Hoarder {
@@ -168,7 +168,7 @@ class MemoryTests {
             List<Integer> items = upTo(100);
             assertThatThrownBy(() -> plan.map(items, item -> Boom.at(item, 99))).isInstanceOf(Boom.class);
             int failed = 0;
-            for (int call = 0; call < 3; call++) {
+            for (int call = 0; call < 5; call++) {
                 try {
                     plan.forEach(items, item -> {
                         while (item >= 0) {

@@ -428,13 +428,19 @@ public final class Call implements PermitSource.Owner {
         if (slots.awaited() > 0) {
             return false;
         }
-        List<DecidedSlice> decided = new ArrayList<>();
-        boolean ends = tryEnd(decided);
+        List<DecidedSlice> decided;
+        boolean ends;
+        synchronized (this) {
+            // The usual end allocates nothing, so it comes even when memory has run out.
+            decided = effect == StopReason.Effect.ABANDON ? new ArrayList<>() : List.of();
+            ends = tryEnd(decided);
+        }
         announceAll(decided, ends);
         return ends;
     }
 
-    private synchronized boolean tryEnd(List<DecidedSlice> decided) {
+    @GuardedBy("this")
+    private boolean tryEnd(List<DecidedSlice> decided) {
         if (isOver() || slots.awaited() > 0 || !backlog.isExhausted()) {
             return false;
         }

@@ -1,5 +1,6 @@
 package dev.fanout.internal.engine;
 
+import java.util.Objects;
 import dev.fanout.internal.call.Call;
 import dev.fanout.internal.call.Nesting;
 import dev.fanout.internal.call.Placement;
@@ -127,21 +128,24 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
 
     @Override
     public @Nullable Stay join() {
-        SliceRunner runner = joinAsWorker(ticket::shouldYield);
-        if (runner == null) {
-            return null;
-        }
-        return new Stay() {
-            @Override
-            public void work() {
-                workAs(runner, false);
-            }
+        WorkerStay stay = new WorkerStay();
+        return stay.runner == null ? null : stay;
+    }
 
-            @Override
-            public void leave() {
-                leaveAs(runner);
-            }
-        };
+    /** It is allocated before it joins, so that a lack of memory cannot leave a slot open with no thread. */
+    private final class WorkerStay implements Stay {
+
+        private final @Nullable SliceRunner runner = joinAsWorker(ticket::shouldYield);
+
+        @Override
+        public void work() {
+            workAs(Objects.requireNonNull(runner), false);
+        }
+
+        @Override
+        public void leave() {
+            leaveAs(Objects.requireNonNull(runner));
+        }
     }
 
     private @Nullable SliceRunner joinAsWorker(BooleanSupplier shouldLeave) {

@@ -115,7 +115,11 @@ public final class EngineThreads {
     }
 
     private void runListed(Runnable task) {
-        platformThreads.add(Thread.currentThread());
+        try {
+            platformThreads.add(Thread.currentThread());
+        } catch (OutOfMemoryError noMemory) {
+            // Shutdown can do without this thread in its list, but someone waits for its task.
+        }
         try {
             task.run();
         } finally {
@@ -138,22 +142,26 @@ public final class EngineThreads {
 
     /** Starts a worker, on the user's executor if there is one. Exactly one of the two arguments is run. */
     void startWorker(Runnable worker, Runnable onRefusal) {
-        Runnable task = () -> runWithoutCallbacks(worker);
         Executor users = settings.userExecutor();
-        if (users == null) {
-            execute(workers, task, onRefusal);
-            return;
+        try {
+            if (users == null) {
+                workers.execute(worker);
+            } else {
+                submitter.execute(() -> submit(users, worker, onRefusal));
+            }
+        } catch (RuntimeException | OutOfMemoryError refusal) {
+            onRefusal.run();
         }
-        // A worker serves many calls, so the user's executor must neither capture nor run on the thread of any one.
-        Runnable submission = () -> {
-            Thread submitting = Thread.currentThread();
-            execute(users, () -> (Thread.currentThread() == submitting ? onRefusal : task).run(), onRefusal);
-        };
-        execute(submitter, submission, onRefusal);
+    }
+
+    /** A worker serves many calls, so the user's executor must neither capture nor run on the thread of any one. */
+    private static void submit(Executor users, Runnable worker, Runnable onRefusal) {
+        Thread submitting = Thread.currentThread();
+        execute(users, () -> (Thread.currentThread() == submitting ? onRefusal : worker).run(), onRefusal);
     }
 
     void startOwn(Runnable worker) {
-        workers.execute(() -> runWithoutCallbacks(worker));
+        workers.execute(worker);
     }
 
     private static void execute(Executor executor, Runnable task, Runnable onRefusal) {
@@ -183,7 +191,7 @@ public final class EngineThreads {
         execute(callbacks, task, task);
     }
 
-    private static void runWithoutCallbacks(Runnable worker) {
+    static void runWithoutCallbacks(Runnable worker) {
         runDeeper(worker, CALLBACK_DEPTH.get(), MAX_CALLBACK_DEPTH);
     }
 

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * steps. When no worker can be had, each call that has none is told so, and finds a thread by itself.
  *
  * <p>This lock is taken before a call's. Threads are started, and calls are told, after it is released.
+ *
+ * <p>The counts must stay right when memory runs out at any point. A worker that counts as searching, but never comes,
+ * would keep every later call waiting.
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // The volatile counters are written under the lock alone.
 public final class FairExecutor {
@@ -40,6 +43,8 @@ public final class FairExecutor {
     private final EngineThreads threads;
     private final AtomicInteger extraThreads = new AtomicInteger();
     private final AtomicBoolean spinning = new AtomicBoolean();
+    private final Runnable worker = this::work;
+    private final Runnable onRefusal = this::workerRefused;
 
     @GuardedBy("this")
     private final NavigableSet<Ticket> queue = new TreeSet<>(NEEDIEST_FIRST);
@@ -158,8 +163,18 @@ public final class FairExecutor {
     }
 
     private void carryOut(Dispatch dispatch) {
-        for (int i = 0; i < dispatch.newWorkers(); i++) {
-            threads.startWorker(this::work, this::workerRefused);
+        int unstarted = dispatch.newWorkers();
+        try {
+            while (unstarted > 0) {
+                unstarted--;
+                threads.startWorker(worker, onRefusal);
+            }
+        } finally {
+            if (unstarted > 0) {
+                synchronized (this) {
+                    searching -= unstarted;
+                }
+            }
         }
         if (!dispatch.starved().isEmpty()) {
             dispatch.starved().forEach(ticket -> ticket.source.starved());
@@ -199,13 +214,17 @@ public final class FairExecutor {
     private void work() {
         stalled = false;
         try {
-            WorkSource.Stay stay = joinNeediest();
-            while (stay != null) {
-                serve(stay);
-                stay = settings.reusesThreads() ? joinNext() : null;
-            }
+            EngineThreads.runWithoutCallbacks(this::serveCalls);
         } finally {
             carryOut(giveUpSearch());
+        }
+    }
+
+    private void serveCalls() {
+        WorkSource.Stay stay = joinNeediest();
+        while (stay != null) {
+            serve(stay);
+            stay = settings.reusesThreads() ? joinNext() : null;
         }
     }
 
@@ -233,22 +252,28 @@ public final class FairExecutor {
 
     private WorkSource.@Nullable Stay joinNeediest() {
         WorkSource.Stay stay = null;
-        Dispatch dispatch;
-        synchronized (this) {
-            searches++;
-            while (stay == null && !queue.isEmpty()) {
-                Ticket neediest = queue.first();
-                stay = neediest.source.join();
-                requeue(neediest, false);
+        try {
+            Dispatch dispatch;
+            synchronized (this) {
+                searches++;
+                while (stay == null && !queue.isEmpty()) {
+                    Ticket neediest = queue.first();
+                    stay = neediest.source.join();
+                    if (stay != null) {
+                        searching--;
+                        busy++;
+                    }
+                    requeue(neediest, false);
+                }
+                if (stay == null) {
+                    return null;
+                }
+                dispatch = dispatch();
             }
-            if (stay == null) {
-                return null;
-            }
-            searching--;
-            busy++;
-            dispatch = dispatch();
+            carryOut(dispatch);
+        } catch (OutOfMemoryError noMemory) {
+            // A call that has admitted this thread waits until it leaves, so it is served regardless.
         }
-        carryOut(dispatch);
         return stay;
     }
 
@@ -267,7 +292,7 @@ public final class FairExecutor {
         threads.startOwn(() -> {
             extraThreads.incrementAndGet();
             try {
-                task.run();
+                EngineThreads.runWithoutCallbacks(task);
             } finally {
                 extraThreads.decrementAndGet();
             }
