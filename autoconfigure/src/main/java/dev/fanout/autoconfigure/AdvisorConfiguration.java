@@ -2,9 +2,7 @@ package dev.fanout.autoconfigure;
 
 import dev.fanout.internal.aop.FanOutAdvisor;
 import dev.fanout.internal.aop.FanOutPostProcessor;
-import dev.fanout.internal.aop.MethodFinder;
 import dev.fanout.internal.aop.MethodPlans;
-import dev.fanout.internal.aop.Planner;
 import dev.fanout.internal.aop.PointcutRule;
 import dev.fanout.internal.aop.StartUpCheck;
 import dev.fanout.internal.engine.Engine;
@@ -52,7 +50,7 @@ class AdvisorConfiguration {
         // First as @Value would, since a placeholder configurer may have files that the environment lacks.
         UnaryOperator<String> placeholders = text -> environment.resolveRequiredPlaceholders(
                 Objects.requireNonNullElse(beans.resolveEmbeddedValue(text), ""));
-        return new MethodPlans(new MethodFinder(rules), new Planner(beans, placeholders, limiters::getObject));
+        return new MethodPlans(rules, beans, placeholders, limiters::getObject);
     }
 
     @Bean

@@ -6,6 +6,7 @@ import dev.fanout.internal.context.application.ApplicationState;
 import dev.fanout.internal.engine.Surroundings;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.observation.CallObserver;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,11 +17,13 @@ import org.springframework.core.task.support.CompositeTaskDecorator;
 /** What a Spring application adds to each call. */
 final class ApplicationSurroundings implements Surroundings {
 
+    private final LazyBeanCreation lazyBeans;
     private final Supplier<ContextCapture> context;
     private final Supplier<List<CallObserver>> observers;
     private final Supplier<List<FanOutListener>> listeners;
 
-    ApplicationSurroundings(Collaborators collaborators) {
+    ApplicationSurroundings(Collaborators collaborators, LazyBeanCreation lazyBeans) {
+        this.lazyBeans = lazyBeans;
         this.context = collaborators.settled(() -> contextCapture(collaborators));
         this.observers = collaborators.settled(() -> collaborators.all(CallObserver.class));
         this.listeners = collaborators.settled(() -> collaborators.all(FanOutListener.class));
@@ -36,7 +39,8 @@ final class ApplicationSurroundings implements Surroundings {
 
     @Override
     public CallContext capture(int threads, boolean blocking) {
-        return context.get().capture(threads, blocking);
+        CallerBound bound = blocking ? lazyBeans.current() : null;
+        return bound != null ? CallContext.onlyOnCaller(bound) : context.get().capture(threads, blocking);
     }
 
     /** The metrics come first, so that they do not time a listener. */

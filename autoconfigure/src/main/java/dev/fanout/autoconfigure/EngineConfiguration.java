@@ -3,15 +3,21 @@ package dev.fanout.autoconfigure;
 import dev.fanout.FanOut;
 import dev.fanout.internal.context.ConcurrentWebScope;
 import dev.fanout.internal.context.Library;
+import dev.fanout.internal.context.application.ApplicationState;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.transaction.CallerTransaction;
+import java.time.Duration;
+import java.util.Map;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.aot.BeanFactoryInitializationAotProcessor;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Lazy;
@@ -19,11 +25,24 @@ import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
 /**
- * No bean here is an {@code Executor} or a {@code TaskDecorator}, as those would change how Boot sets up its
- * {@code applicationTaskExecutor}.
+ * The engine, the shared limits, and the beans that carry context to workers. No bean here is an {@code Executor} or a
+ * {@code TaskDecorator}, as those would change how Boot sets up its {@code applicationTaskExecutor}.
  */
 @Configuration(proxyBeanMethods = false)
 class EngineConfiguration {
+
+    /** Binds its own properties, as it is created before any bean that could. */
+    @Bean
+    static ApplicationState fanOutApplicationState(ConfigurableListableBeanFactory beans, Environment environment) {
+        ContextProperties context = Binder.get(environment).bindOrCreate("fanout.context", ContextProperties.class);
+        return new ApplicationState(beans, environment, context.packages(), context.ignore(), context.carry());
+    }
+
+    @Bean
+    static BeanFactoryInitializationAotProcessor fanOutContextHints() {
+        return beans ->
+                (generation, code) -> beans.getBean(ApplicationState.class).registerHints(generation.getRuntimeHints());
+    }
 
     @Bean
     static Collaborators fanOutCollaborators() {
@@ -66,8 +85,7 @@ class EngineConfiguration {
                 virtual,
                 properties.sequential(),
                 StringUtils.hasText(executor.beanName()) ? UserExecutor.find(beans, executor.beanName()) : null);
-        return new Engine(
-                settings, lazyBeans.addTo(new ApplicationSurroundings(collaborators)), new CallerTransaction());
+        return new Engine(settings, new ApplicationSurroundings(collaborators, lazyBeans), new CallerTransaction());
     }
 
     @Bean
@@ -80,5 +98,16 @@ class EngineConfiguration {
     @ConditionalOnMissingBean
     FanOut defaultFanOut(Engine engine, Limiters limiters) {
         return new DefaultFanOut(engine, limiters);
+    }
+
+    @Bean
+    Limiters fanOutSharedLimits(FanOutProperties properties, Engine engine, ConfigurableBeanFactory beans) {
+        Limiters limiters = new Limiters(Map.of(), engine.timer());
+        properties.limits().forEach((name, limit) -> {
+            LimitDefinition definition = new LimitDefinition(name, limit);
+            Duration stallTimeout = definition.stallTimeout();
+            limiters.add(name, definition.toStore(beans, engine.timer()), stallTimeout);
+        });
+        return limiters;
     }
 }

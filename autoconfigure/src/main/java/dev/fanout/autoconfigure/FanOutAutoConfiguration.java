@@ -7,5 +7,5 @@ import org.springframework.context.annotation.Import;
 /** Makes the annotations work, and provides the {@link dev.fanout.FanOut} and {@link dev.fanout.SharedLimits} beans. */
 @AutoConfiguration
 @EnableConfigurationProperties(FanOutProperties.class)
-@Import({AdvisorConfiguration.class, ContextConfiguration.class, EngineConfiguration.class, LimitsConfiguration.class})
+@Import({AdvisorConfiguration.class, EngineConfiguration.class})
 public final class FanOutAutoConfiguration {}

@@ -1,15 +1,11 @@
 package dev.fanout.autoconfigure;
 
-import dev.fanout.FanOutListener;
-import dev.fanout.internal.engine.Surroundings;
-import dev.fanout.internal.job.CallContext;
-import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.CallerBound.Kind;
 import java.lang.reflect.Field;
-import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.util.ReflectionUtils;
@@ -41,19 +37,9 @@ final class LazyBeanCreation implements SmartInitializingSingleton {
         started = true;
     }
 
-    /** Returns surroundings that also know of the lock. */
-    Surroundings addTo(Surroundings others) {
-        return new Surroundings() {
-            @Override
-            public CallContext capture(int threads, boolean blocking) {
-                boolean holdsLock = blocking && started && singletonLock.isHeldByCurrentThread();
-                return holdsLock ? CallContext.onlyOnCaller(bound) : others.capture(threads, blocking);
-            }
-
-            @Override
-            public List<? extends FanOutListener> listenersFor(CallName call) {
-                return others.listenersFor(call);
-            }
-        };
+    /** Returns why a blocking call has to stay on this thread, or null if it need not. */
+    @Nullable
+    CallerBound current() {
+        return started && singletonLock.isHeldByCurrentThread() ? bound : null;
     }
 }

@@ -16,7 +16,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.ResolvableType;
 
 /** Tells a native image what is reached by reflection: Spring's internals, and the application's mergers and keys. */
-public final class FanOutHints implements BeanFactoryInitializationAotProcessor {
+final class FanOutHints implements BeanFactoryInitializationAotProcessor {
 
     private static final List<String> READ_FOR_REPOSITORIES = List.of(
             "org.springframework.data.repository.query.RepositoryQuery",
@@ -36,7 +36,7 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
         return (generation, code) -> {
             RuntimeHints hints = generation.getRuntimeHints();
             SpringInternals.fields().forEach(hints.reflection()::registerField);
-            hints.reflection().registerTypeIfPresent(beans.getBeanClassLoader(), ResultAdapter.COROUTINE_BRIDGE);
+            hints.reflection().registerTypeIfPresent(beans.getBeanClassLoader(), ResultKind.COROUTINE_BRIDGE);
             for (String name : READ_FOR_REPOSITORIES) {
                 hints.reflection()
                         .registerTypeIfPresent(beans.getBeanClassLoader(), name, MemberCategory.INVOKE_PUBLIC_METHODS);
@@ -85,8 +85,8 @@ public final class FanOutHints implements BeanFactoryInitializationAotProcessor 
                 }
             }
         }
-        ResultAdapter adapter = ResultAdapter.of(method.method(), method.owner(), false);
-        registerContainer(adapter.shapeOf(method.method(), method.owner()).value(), hints);
+        ResultKind resultKind = ResultKind.of(method.method(), method.owner(), false);
+        registerContainer(resultKind.shapeOf(method.method(), method.owner()).value(), hints);
     }
 
     /** Arrays and concrete collections are made by reflection, for slices and for combined results. */

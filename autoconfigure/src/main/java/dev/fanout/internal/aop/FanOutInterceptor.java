@@ -62,12 +62,12 @@ final class FanOutInterceptor implements MethodInterceptor {
 
     private @Nullable Object fanOut(MethodInvocation call, MethodPlan plan, Route route) throws Throwable {
         @Nullable Object[] arguments = call.getArguments().clone();
-        boolean mayPull = plan.adapter().completion() == Job.Completion.RETURN;
+        boolean mayPull = plan.resultKind().completion() == Job.Completion.RETURN;
         Input input = plan.splitter().split(arguments, plan.batching(), plan.repeats(), mayPull, plan.name());
         if (input == null) {
             return SpringInternals.invoke(call, arguments, route.perSlice());
         }
         SliceInvoker invoker = SliceInvoker.of(call, route.perSlice());
-        return plan.adapter().call(engine.get(), new SplitCall(plan, input, arguments, invoker));
+        return new SplitCall(plan, input, arguments, invoker).run(engine.get());
     }
 }

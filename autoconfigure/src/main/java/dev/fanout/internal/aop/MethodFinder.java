@@ -27,14 +27,14 @@ import org.springframework.util.ReflectionUtils;
  * Finds the methods of a class that fan out. It is asked about every bean, and few have any, so a class without them
  * costs one pass over annotations that Spring has parsed already.
  */
-public final class MethodFinder {
+final class MethodFinder {
 
     private final List<PointcutRule> rules;
     private final Map<Class<?>, Methods> byTargetClass = new ConcurrentHashMap<>(256);
     private final Map<Class<?>, Map<Method, FanOutMethod>> byOwner = new ConcurrentHashMap<>();
     private final Map<Class<?>, Boolean> fanOutAnnotationTypes = new ConcurrentHashMap<>();
 
-    public MethodFinder(List<PointcutRule> rules) {
+    MethodFinder(List<PointcutRule> rules) {
         this.rules = rules;
     }
 

@@ -1,9 +1,13 @@
 package dev.fanout.internal.aop;
 
+import dev.fanout.internal.limit.Limiters;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /** Keeps the plan of each method that fans out. */
 public final class MethodPlans {
@@ -12,9 +16,13 @@ public final class MethodPlans {
     private final Planner planner;
     private final Map<FanOutMethod, List<Object>> repositoryLayers = new ConcurrentHashMap<>();
 
-    public MethodPlans(MethodFinder finder, Planner planner) {
-        this.finder = finder;
-        this.planner = planner;
+    public MethodPlans(
+            List<PointcutRule> rules,
+            ConfigurableListableBeanFactory beans,
+            UnaryOperator<String> placeholders,
+            Supplier<Limiters> limiters) {
+        this.finder = new MethodFinder(rules);
+        this.planner = new Planner(beans, placeholders, limiters);
     }
 
     public List<MethodPlan> all() {

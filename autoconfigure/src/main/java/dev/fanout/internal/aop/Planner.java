@@ -21,13 +21,12 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Turns a declaration and a signature into a plan, or finds the {@link Misuse}. */
-public final class Planner {
+final class Planner {
 
     private final Settings settings;
     private final Mergers mergers;
 
-    public Planner(
-            ConfigurableListableBeanFactory beans, UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
+    Planner(ConfigurableListableBeanFactory beans, UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
         this.settings = new Settings(placeholders, limiters);
         this.mergers = new Mergers(beans);
     }
@@ -40,8 +39,8 @@ public final class Planner {
             @Nullable RepositoryQuery query) {
         checkInterceptable(method, targetClass);
         Splitter splitter = Splitter.of(method, targetClass, declaration.items());
-        ResultAdapter adapter = ResultAdapter.of(method, targetClass, declaration.merger() != null);
-        ResultShape result = adapter.shapeOf(method, targetClass);
+        ResultKind resultKind = ResultKind.of(method, targetClass, declaration.merger() != null);
+        ResultShape result = resultKind.shapeOf(method, targetClass);
         Batching batching = settings.batchingOf(declaration, splitter.itemType(), name);
         CallSettings resolved = settings.settingsOf(declaration, batching, splitter.itemType());
         MethodParameter previous = splitter.previous();
@@ -63,7 +62,7 @@ public final class Planner {
                 declaration.merger(),
                 splitter,
                 repeats,
-                adapter,
+                resultKind,
                 combining == null ? null : combining.joiner(),
                 ReflectionUtils.declaresException(method, InterruptedException.class));
     }

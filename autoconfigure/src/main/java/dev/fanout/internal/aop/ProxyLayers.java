@@ -1,7 +1,8 @@
 package dev.fanout.internal.aop;
 
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -15,22 +16,15 @@ final class ProxyLayers {
     private ProxyLayers() {}
 
     static List<Object> of(Object bean) {
-        List<Object> layers = new ArrayList<>();
-        for (Object layer = bean; layer != null; layer = AopProxyUtils.getSingletonTarget(layer)) {
-            layers.add(layer);
-        }
-        return layers;
+        return Stream.iterate(bean, Objects::nonNull, AopProxyUtils::getSingletonTarget)
+                .toList();
     }
 
     /** Returns the advice of a layer, or none if it is no proxy or an opaque one. */
     static List<Object> adviceOf(Object layer) {
-        List<Object> advice = new ArrayList<>();
-        if (layer instanceof Advised proxy) {
-            for (Advisor advisor : proxy.getAdvisors()) {
-                advice.add(advisor.getAdvice());
-            }
-        }
-        return advice;
+        return layer instanceof Advised proxy
+                ? Stream.of(proxy.getAdvisors()).<Object>map(Advisor::getAdvice).toList()
+                : List.of();
     }
 
     /** Returns the index of the innermost layer that has {@code advice}, or -1. */
@@ -43,14 +37,9 @@ final class ProxyLayers {
     }
 
     static List<Object> transactionAdviceOf(List<Object> layers) {
-        List<Object> found = new ArrayList<>();
-        for (Object layer : layers) {
-            for (Object advice : adviceOf(layer)) {
-                if (AdviceKind.of(advice) == AdviceKind.TRANSACTION) {
-                    found.add(advice);
-                }
-            }
-        }
-        return found;
+        return layers.stream()
+                .flatMap(layer -> adviceOf(layer).stream())
+                .filter(advice -> AdviceKind.of(advice) == AdviceKind.TRANSACTION)
+                .toList();
     }
 }

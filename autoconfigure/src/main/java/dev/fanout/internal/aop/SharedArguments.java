@@ -77,14 +77,7 @@ final class SharedArguments implements Joiner {
             return job;
         }
         SharedArguments shared = new SharedArguments(snapshots, job);
-        return new Job(
-                job.name(),
-                settings,
-                job.input(),
-                () -> shared.watch(job.bodies().get()),
-                job.completion(),
-                shared,
-                job.goal());
+        return job.with(() -> shared.watch(job.bodies().get()), shared);
     }
 
     @SuppressWarnings("ReferenceEquality")

@@ -38,6 +38,6 @@ public final class DefaultFanOut implements FanOut {
     }
 
     private DefaultPlan plan(Mode mode, int limit) {
-        return new DefaultPlan(engine, limiters, CallSettings.of(mode, limit));
+        return new DefaultPlan(engine, limiters, CallSettings.of(mode, limit), null, 0);
     }
 }

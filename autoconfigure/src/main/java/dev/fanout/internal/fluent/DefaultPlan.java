@@ -58,11 +58,7 @@ final class DefaultPlan implements SeriesPlan {
     /** Is 0 where there is none. */
     private final long batchWeight;
 
-    DefaultPlan(Engine engine, Limiters limiters, CallSettings settings) {
-        this(engine, limiters, settings, null, 0);
-    }
-
-    private DefaultPlan(
+    DefaultPlan(
             Engine engine,
             Limiters limiters,
             CallSettings settings,

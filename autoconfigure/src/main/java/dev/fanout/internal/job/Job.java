@@ -61,6 +61,11 @@ public record Job(
         REPORT
     }
 
+    /** Returns a copy that runs and combines its slices in another way. */
+    public Job with(Supplier<Body> otherBodies, Joiner otherJoiner) {
+        return new Job(name, settings, input, otherBodies, completion, otherJoiner, goal, code);
+    }
+
     public boolean isAsync() {
         return completion != Completion.RETURN;
     }

@@ -10,7 +10,7 @@ public final class PartialFailure extends RuntimeException {
     private final List<@Nullable Object> elements;
     private final Throwable failure;
 
-    public PartialFailure(List<@Nullable Object> elements, Throwable failure) {
+    private PartialFailure(List<@Nullable Object> elements, Throwable failure) {
         super(null, null, false, false);
         this.elements = elements;
         this.failure = failure;

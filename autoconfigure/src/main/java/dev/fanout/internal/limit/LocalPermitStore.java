@@ -41,10 +41,6 @@ public final class LocalPermitStore implements PermitStore {
     @GuardedBy("this")
     private @Nullable Lease unweighed;
 
-    public LocalPermitStore(int concurrency, @Nullable Rate rate, ScheduledExecutorService timer) {
-        this(concurrency, rate, null, timer, System::nanoTime);
-    }
-
     public LocalPermitStore(
             int concurrency,
             @Nullable Rate rate,
@@ -96,7 +92,7 @@ public final class LocalPermitStore implements PermitStore {
             return null;
         }
         if (rate != null) {
-            byRate.advance(clock.getAsLong(), rate.nanosFor(1), NextStart.SLACK_NANOS);
+            byRate.advance(clock.getAsLong(), rate.nanosFor(1));
         }
         if (!borrowing) {
             leased++;
@@ -162,7 +158,7 @@ public final class LocalPermitStore implements PermitStore {
         @Override
         public void start(double weight) {
             synchronized (LocalPermitStore.this) {
-                byWeight.advance(clock.getAsLong(), rate.nanosFor(weight), NextStart.SLACK_NANOS);
+                byWeight.advance(clock.getAsLong(), rate.nanosFor(weight));
                 unweighed = null;
             }
             tellWatcher();

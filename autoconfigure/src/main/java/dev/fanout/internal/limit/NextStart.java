@@ -19,8 +19,8 @@ final class NextStart {
         return time - now;
     }
 
-    /** Charges a start. One that is late by up to {@code slack} does not delay the next, and no more is saved up. */
-    void advance(long now, double nanos, long slack) {
-        time = now + Math.max(time - now, -slack) + Math.min((long) Math.ceil(nanos), MAX_NANOS);
+    /** Charges a start. One that is late by up to {@link #SLACK_NANOS} does not delay the next, and no more is saved up. */
+    void advance(long now, double nanos) {
+        time = now + Math.max(time - now, -SLACK_NANOS) + Math.min((long) Math.ceil(nanos), MAX_NANOS);
     }
 }

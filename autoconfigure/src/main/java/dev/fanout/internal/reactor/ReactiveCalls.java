@@ -121,7 +121,7 @@ public final class ReactiveCalls {
                 return starter.start(new Slice(job, origin, context, abort), method.run(argument));
             };
         };
-        return new Job(job.name(), job.settings(), job.input(), bodies, job.completion(), job.joiner(), job.goal());
+        return job.with(bodies, job.joiner());
     }
 
     private static CompletableFuture<?> subscribe(Slice slice, @Nullable Object publisher) {

@@ -1,8 +1,10 @@
 package dev.fanout.internal.transaction;
 
 import dev.fanout.FanOutException;
+import dev.fanout.internal.context.Library;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallName;
+import jakarta.persistence.EntityManagerFactory;
 import java.lang.reflect.Field;
 import java.util.AbstractSet;
 import java.util.ArrayList;
@@ -14,7 +16,6 @@ import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -29,11 +30,6 @@ final class Fence implements CallContext {
 
     private static final @Nullable ThreadLocal<@Nullable Object> RESOURCES = threadLocal("resources");
     private static final @Nullable ThreadLocal<@Nullable Object> SYNCHRONIZATIONS = threadLocal("synchronizations");
-
-    private static final String JPA_FACTORY = "jakarta.persistence.EntityManagerFactory";
-    private static final Class<?> SESSION_FACTORY = ClassUtils.isPresent(JPA_FACTORY, Fence.class.getClassLoader())
-            ? ClassUtils.resolveClassName(JPA_FACTORY, Fence.class.getClassLoader())
-            : Void.class;
 
     private final CallName name;
     private final Consumer<FanOutException> onTouch;
@@ -121,7 +117,7 @@ final class Fence implements CallContext {
 
         @Override
         public @Nullable Object get(Object key) {
-            if (key instanceof DataSource || SESSION_FACTORY.isInstance(key)) {
+            if (key instanceof DataSource || (Library.JPA.isPresent() && key instanceof EntityManagerFactory)) {
                 throw touched("ran a query or a transactional method");
             }
             return super.get(key);
