@@ -218,7 +218,8 @@ class OwnThreadLocalTests {
                     .containsOnlyKeys("tenant", "user", "key1", "key2", "key3", "key4")
                     .containsEntry("user", "acme-user");
 
-            for (Supplier<Object> clashing : List.<Supplier<Object>>of(() -> 1, () -> List.of("x"), () -> Map.of("x", 1), () -> "v" + next.incrementAndGet())) {
+            for (Supplier<Object> clashing : List.<Supplier<Object>>of(
+                    () -> 1, () -> List.of("x"), () -> Map.of("x", 1), () -> "v" + next.incrementAndGet())) {
                 assertThatThrownBy(() -> onWorkers(
                                 context,
                                 () -> OwnThreadLocalTests.<Map<String, Object>>held(Current.PLAIN)
@@ -327,7 +328,8 @@ class OwnThreadLocalTests {
     void theMainPackageIsSearchedWhateverItsName() {
         Neighbour.STATE.set("own");
         autoConfiguring("io.github")
-                .run(context -> assertThat(onWorkers(context, Neighbour.STATE::get)).containsOnly("own"));
+                .run(context ->
+                        assertThat(onWorkers(context, Neighbour.STATE::get)).containsOnly("own"));
     }
 
     @Test

@@ -6,6 +6,7 @@ import static dev.fanout.testing.Interleavings.exploreRacesOf;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.testing.Interleavings.Race;
+import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -92,7 +93,7 @@ class LimiterInterleavingTests {
     /** Expects its clients' slices to run one at a time. */
     private static final class Limit {
 
-        private final VirtualTime timer = new VirtualTime();
+        private final SteppedTimer timer = new SteppedTimer();
         private final List<Limiter> limiters = new ArrayList<>();
         private final AtomicInteger running = new AtomicInteger();
         private volatile boolean exceeded;

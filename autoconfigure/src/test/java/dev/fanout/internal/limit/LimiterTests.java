@@ -3,6 +3,7 @@ package dev.fanout.internal.limit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.internal.limit.SteppedLimits.Client;
+import dev.fanout.testing.SteppedTimer;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +17,7 @@ class LimiterTests {
     private static final Duration MOMENT = Duration.ofNanos(1);
 
     private final SteppedLimits limits = new SteppedLimits();
-    private final VirtualTime timer = limits.timer;
+    private final SteppedTimer timer = limits.timer;
     private final LocalPermitStore store = limits.store(1);
     private final Limiter limiter = limits.limiter(store);
     private final Client holder = limits.call("holder", limiter);

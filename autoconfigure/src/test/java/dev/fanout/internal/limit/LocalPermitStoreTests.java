@@ -3,6 +3,7 @@ package dev.fanout.internal.limit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.internal.limit.SteppedLimits.Client;
+import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,7 @@ class LocalPermitStoreTests {
 
     private final Random random = new Random(5);
     private final SteppedLimits limits = new SteppedLimits();
-    private final VirtualTime timer = limits.timer;
+    private final SteppedTimer timer = limits.timer;
 
     @ParameterizedTest
     @ValueSource(strings = {"100/s", "7/s", "300/s", "600/m", "5000/h"})

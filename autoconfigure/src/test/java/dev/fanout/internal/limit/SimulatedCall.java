@@ -1,6 +1,7 @@
 package dev.fanout.internal.limit;
 
 import dev.fanout.OverloadException;
+import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,7 +19,7 @@ final class SimulatedCall implements PermitSource.Owner {
     int lost;
 
     private final SimulatedService service;
-    private final VirtualTime time;
+    private final SteppedTimer time;
     private final PermitSource permits;
 
     /** How often each slice that is due for a retry has been refused. */

@@ -1,5 +1,6 @@
 package dev.fanout.internal.limit;
 
+import dev.fanout.testing.SteppedTimer;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -11,7 +12,7 @@ import java.util.function.DoubleUnaryOperator;
 /** A service in virtual time, whose times are in seconds. As made, it takes any load, at a lognormal 50 ms. */
 final class SimulatedService {
 
-    final VirtualTime time = new VirtualTime();
+    final SteppedTimer time = new SteppedTimer();
 
     double mean = 0.05;
     double sigma = 0.5;

@@ -2,6 +2,7 @@ package dev.fanout.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.fanout.testing.SteppedTimer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +11,7 @@ import java.util.function.BooleanSupplier;
 /** Real limiters on a clock that the test moves, with calls that do only what the test tells them to. */
 final class SteppedLimits {
 
-    final VirtualTime timer = new VirtualTime();
+    final SteppedTimer timer = new SteppedTimer();
 
     /** The names of the calls that were woken, in order. */
     private final List<String> woken = new ArrayList<>();
