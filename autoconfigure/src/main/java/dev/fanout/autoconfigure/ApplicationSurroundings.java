@@ -24,9 +24,9 @@ final class ApplicationSurroundings implements Surroundings {
 
     ApplicationSurroundings(Collaborators collaborators, LazyBeanCreation lazyBeans) {
         this.lazyBeans = lazyBeans;
-        this.context = collaborators.settled(() -> contextCapture(collaborators));
-        this.observers = collaborators.settled(() -> collaborators.all(CallObserver.class));
-        this.listeners = collaborators.settled(() -> collaborators.all(FanOutListener.class));
+        this.context = collaborators.cachedAfterStartUp(() -> contextCapture(collaborators));
+        this.observers = collaborators.cachedAfterStartUp(() -> collaborators.all(CallObserver.class));
+        this.listeners = collaborators.cachedAfterStartUp(() -> collaborators.all(FanOutListener.class));
     }
 
     private static ContextCapture contextCapture(Collaborators collaborators) {

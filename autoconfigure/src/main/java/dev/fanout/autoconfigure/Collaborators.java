@@ -29,32 +29,32 @@ final class Collaborators implements BeanLookup, BeanFactoryPostProcessor, Smart
 
     private record Ranked<T>(T bean, int order) {}
 
-    private final List<Settled<?>> unsettled = new CopyOnWriteArrayList<>();
+    private final List<Cached<?>> toFill = new CopyOnWriteArrayList<>();
     private volatile @Nullable ConfigurableListableBeanFactory factory;
-    private volatile @Nullable Thread starter;
+    private volatile @Nullable Thread startUpThread;
 
     @Override
     public void postProcessBeanFactory(ConfigurableListableBeanFactory beans) {
         this.factory = beans;
-        this.starter = Thread.currentThread();
+        this.startUpThread = Thread.currentThread();
     }
 
     @Override
     public void afterSingletonsInstantiated() {
-        unsettled.forEach(Settled::settle);
-        unsettled.clear();
-        starter = null;
+        toFill.forEach(Cached::fill);
+        toFill.clear();
+        startUpThread = null;
     }
 
     /** Returns what {@code lookUp} gives: anew each time during the start-up, and from then on the same. */
-    <T> Supplier<T> settled(Supplier<T> lookUp) {
-        Settled<T> settled = new Settled<>(lookUp);
-        if (starter == null) {
-            settled.settle();
+    <T> Supplier<T> cachedAfterStartUp(Supplier<T> lookUp) {
+        Cached<T> cached = new Cached<>(lookUp);
+        if (startUpThread == null) {
+            cached.fill();
         } else {
-            unsettled.add(settled);
+            toFill.add(cached);
         }
-        return settled;
+        return cached;
     }
 
     @Override
@@ -62,7 +62,7 @@ final class Collaborators implements BeanLookup, BeanFactoryPostProcessor, Smart
         ConfigurableListableBeanFactory beans = Objects.requireNonNull(factory);
         List<Ranked<T>> found = new ArrayList<>();
         for (String name : BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false)) {
-            if (isCandidate(beans, name) && isWithinReach(beans, name)) {
+            if (isCandidate(beans, name) && isAvailable(beans, name)) {
                 try {
                     // Not getBean(name, type), which throws if the factory method returned null.
                     Object bean = beans.getBean(name);
@@ -87,8 +87,8 @@ final class Collaborators implements BeanLookup, BeanFactoryPostProcessor, Smart
                 || (definition.isAutowireCandidate() && definition.isDefaultCandidate());
     }
 
-    private boolean isWithinReach(ConfigurableListableBeanFactory beans, String name) {
-        Thread starting = starter;
+    private boolean isAvailable(ConfigurableListableBeanFactory beans, String name) {
+        Thread starting = startUpThread;
         boolean mayCreate = starting == null || starting == Thread.currentThread();
         boolean exists = beans.containsSingleton(name) || !beans.containsLocalBean(name);
         return (mayCreate || exists) && !beans.isCurrentlyInCreation(name);
@@ -102,23 +102,23 @@ final class Collaborators implements BeanLookup, BeanFactoryPostProcessor, Smart
         return order == null ? Ordered.LOWEST_PRECEDENCE : order.value();
     }
 
-    private static final class Settled<T> implements Supplier<T> {
+    private static final class Cached<T> implements Supplier<T> {
 
         private final Supplier<T> lookUp;
         private volatile @Nullable T value;
 
-        Settled(Supplier<T> lookUp) {
+        Cached(Supplier<T> lookUp) {
             this.lookUp = lookUp;
         }
 
-        void settle() {
+        void fill() {
             value = lookUp.get();
         }
 
         @Override
         public T get() {
-            T settled = value;
-            return settled != null ? settled : lookUp.get();
+            T cached = value;
+            return cached != null ? cached : lookUp.get();
         }
     }
 }

@@ -64,7 +64,7 @@ class EngineConfiguration {
         return new LazyBeanCreation(beans);
     }
 
-    /** Never lazy, so that a bad property stops the start-up and the collaborators are settled by its end. */
+    /** Never lazy, so that a bad property stops the start-up and the collaborators are cached by its end. */
     @Bean
     @Lazy(false)
     Engine fanOutEngine(

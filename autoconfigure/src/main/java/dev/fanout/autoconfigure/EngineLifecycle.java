@@ -26,7 +26,7 @@ final class EngineLifecycle implements SmartLifecycle {
     @Override
     public void stop() {
         running = false;
-        engine.shutDown(limiters::rest);
+        engine.shutDown(limiters::releaseResources);
     }
 
     @Override

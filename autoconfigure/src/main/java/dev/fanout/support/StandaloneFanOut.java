@@ -54,7 +54,9 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
                 builder.sequential,
                 null);
         this.engine = new Engine(
-                settings, new Alone(new ContextCapture(), List.copyOf(builder.listeners)), new CallerTransaction());
+                settings,
+                new StandaloneSurroundings(new ContextCapture(), List.copyOf(builder.listeners)),
+                new CallerTransaction());
         this.limiters = new Limiters(Map.of(), engine.timer());
         builder.limits.forEach(
                 (name, limit) -> limiters.add(name, limit.toStore(engine.timer()), builder.stallTimeout));
@@ -89,10 +91,11 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
     /** Gives running calls the shutdown timeout, then ends them. Later calls run on their caller's thread. */
     @Override
     public void close() {
-        engine.shutDown(limiters::rest);
+        engine.shutDown(limiters::releaseResources);
     }
 
-    private record Alone(ContextCapture context, List<FanOutListener> listeners) implements Surroundings {
+    private record StandaloneSurroundings(ContextCapture context, List<FanOutListener> listeners)
+            implements Surroundings {
 
         @Override
         public CallContext capture(int threads, boolean blocking) {

@@ -24,7 +24,7 @@ final class CallsOnThis extends MethodVisitor {
         void passed(String owner, String nameAndDescriptor, int variable);
     }
 
-    /** For an inner class, or the class of a Kotlin lambda or reference. */
+    /** Says that the bean is in a field, not a variable: in an inner class, or that of a Kotlin lambda or reference. */
     static final int IN_FIELD = -1;
 
     /** One letter per opcode for the slots that it adds to the stack: D is -1, E is 0, F is 1, and so on. */

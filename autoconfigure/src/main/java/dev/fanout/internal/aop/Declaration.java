@@ -48,7 +48,7 @@ public record Declaration(
                 .toList();
     }
 
-    static boolean isOrCarriesOurs(Class<?> annotationType) {
+    static boolean isFanOutAnnotation(Class<?> annotationType) {
         return ANNOTATIONS.containsKey(annotationType)
                 || !annotationsOn(annotationType).isEmpty();
     }

@@ -29,45 +29,45 @@ final class FanOutInterceptor implements MethodInterceptor {
         FanOutMethod method = Objects.requireNonNull(
                 plans.finder().methodsOf(target.getClass()).find(call.getMethod()));
         MethodPlan plan;
-        Route route;
+        AdviceChains chains;
         try {
             plan = plans.planOf(method);
-            route = routeOf(call, target, method, plan);
+            chains = chainsOf(call, target, method, plan);
         } catch (Misuse misuse) {
             // Only a call that is made before the start-up check gets here.
             throw method.refusal(misuse, method.beanName);
         }
-        if (route.fansOutFurtherIn()) {
+        if (chains.targetFansOut()) {
             return call.proceed();
         }
-        if (route.wholeCall().isEmpty()) {
-            return fanOut(call, plan, route);
+        if (chains.wholeCall().isEmpty()) {
+            return fanOut(call, plan, chains);
         }
-        List<Object> chain = new ArrayList<>(route.wholeCall().size() + 1);
-        chain.addAll(route.wholeCall());
-        chain.add((MethodInterceptor) advised -> fanOut(advised, plan, route));
-        return SpringInternals.invoke(call, call.getArguments(), chain);
+        List<Object> advice = new ArrayList<>(chains.wholeCall().size() + 1);
+        advice.addAll(chains.wholeCall());
+        advice.add((MethodInterceptor) advised -> fanOut(advised, plan, chains));
+        return SpringInternals.invoke(call, call.getArguments(), advice);
     }
 
     @SuppressWarnings("ReferenceEquality") // A proxy keeps one chain for a method until its advice changes.
-    private Route routeOf(MethodInvocation call, Object target, FanOutMethod method, MethodPlan plan) {
-        List<?> chain = SpringInternals.chainOf(call);
-        Route route = method.lastRoute;
-        if (route == null || route.chain() != chain) {
-            route = Route.of(chain, this, target, method.method(), plan);
-            method.lastRoute = route;
+    private AdviceChains chainsOf(MethodInvocation call, Object target, FanOutMethod method, MethodPlan plan) {
+        List<?> advice = SpringInternals.chainOf(call);
+        AdviceChains chains = method.lastChains;
+        if (chains == null || chains.source() != advice) {
+            chains = AdviceChains.of(advice, this, target, method.method(), plan);
+            method.lastChains = chains;
         }
-        return route;
+        return chains;
     }
 
-    private @Nullable Object fanOut(MethodInvocation call, MethodPlan plan, Route route) throws Throwable {
+    private @Nullable Object fanOut(MethodInvocation call, MethodPlan plan, AdviceChains chains) throws Throwable {
         @Nullable Object[] arguments = call.getArguments().clone();
         boolean mayPull = plan.resultKind().completion() == Job.Completion.RETURN;
         Input input = plan.splitter().split(arguments, plan.batching(), plan.repeats(), mayPull, plan.name());
         if (input == null) {
-            return SpringInternals.invoke(call, arguments, route.perSlice());
+            return SpringInternals.invoke(call, arguments, chains.perSlice());
         }
-        SliceInvoker invoker = SliceInvoker.of(call, route.perSlice());
+        SliceInvoker invoker = SliceInvoker.of(call, chains.perSlice());
         return new SplitCall(plan, input, arguments, invoker).run(engine.get());
     }
 }

@@ -14,7 +14,7 @@ import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotation;
 
-/** A method that is declared to fan out, rightly or not. All beans of its owner share it. */
+/** A method that an annotation or a pointcut selects. It may yet be refused. All beans of its owner share it. */
 final class FanOutMethod {
 
     private final Method method;
@@ -24,9 +24,9 @@ final class FanOutMethod {
 
     // Caches. Threads that race to fill one compute values that are equally good.
     volatile @Nullable MethodPlan plan;
-    volatile @Nullable Route lastRoute;
+    volatile @Nullable AdviceChains lastChains;
 
-    /** The latest bean to have it, for the message of a call that comes before the start-up check. */
+    /** The last bean created with this method. It is named if a call is refused before the start-up check. */
     volatile @Nullable String beanName;
 
     FanOutMethod(
@@ -91,15 +91,17 @@ final class FanOutMethod {
     }
 
     MisuseException refusal(Misuse misuse, @Nullable String beanName) {
-        String action = inUsersTerms(misuse.action());
+        String action = adaptedAction(misuse.action());
         return new MisuseException(
                 "Cannot apply " + source() + " to " + name() + (beanName == null ? "" : " on bean '" + beanName + "'")
                         + ": " + misuse.getMessage() + ".",
                 action.endsWith("...") ? action : action + ".");
     }
 
-    /** Kotlin has no 'final' to remove, and a method that a pointcut chose has no place for an annotation. */
-    private String inUsersTerms(String action) {
+    /**
+     * Rewords a fix for Kotlin, which has no 'final' to remove, and for a pointcut's method, which has no annotation.
+     */
+    private String adaptedAction(String action) {
         if (action.startsWith("remove 'final'") && KotlinDetector.isKotlinType(method.getDeclaringClass())) {
             return "declare the class and the function 'open', or apply the kotlin-spring compiler plugin, which opens"
                     + " classes that have @Component or one of its kind";

@@ -7,7 +7,9 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.SmartInstantiationAwareBeanPostProcessor;
 
-/** Sees each bean that fans out once its proxies are complete. It has no order, so the ordered ones come before it. */
+/**
+ * Registers each bean that fans out, once its proxies are complete. It is unordered, so it runs after those that proxy.
+ */
 public final class FanOutPostProcessor implements SmartInstantiationAwareBeanPostProcessor {
 
     private final MethodPlans plans;
@@ -47,7 +49,7 @@ public final class FanOutPostProcessor implements SmartInstantiationAwareBeanPos
         return bean;
     }
 
-    /** Advice can be moved into the slices only if ours is entered before it; see {@link Route}. */
+    /** Advice can be moved into the slices only if ours is entered before it; see {@link AdviceChains}. */
     private void putOurAdviceFirstIfNeeded(Object bean) {
         if (bean instanceof Advised proxy && !proxy.isFrozen()) {
             List<Object> advice = ProxyLayers.adviceOf(proxy);

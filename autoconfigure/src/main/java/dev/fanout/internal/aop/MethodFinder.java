@@ -191,7 +191,7 @@ final class MethodFinder {
 
     private boolean isAnnotated(Method method) {
         for (Annotation annotation : method.getDeclaredAnnotations()) {
-            if (fanOutAnnotationTypes.computeIfAbsent(annotation.annotationType(), Declaration::isOrCarriesOurs)) {
+            if (fanOutAnnotationTypes.computeIfAbsent(annotation.annotationType(), Declaration::isFanOutAnnotation)) {
                 return true;
             }
         }

@@ -33,7 +33,9 @@ public final class MethodPlans {
         return finder;
     }
 
-    /** Notes a bean that has the method. Only a repository itself knows the queries that its methods run. */
+    /**
+     * Notes a bean that has the method. A repository's proxies are kept, as only they know which query the method runs.
+     */
     void beanCreated(FanOutMethod method, String name, Object bean) {
         method.beanName = name;
         if (MethodFinder.isRepository(method.owner())) {

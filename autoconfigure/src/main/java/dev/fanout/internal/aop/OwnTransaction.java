@@ -13,8 +13,8 @@ import org.springframework.transaction.interceptor.TransactionAttributeSource;
 import org.springframework.transaction.interceptor.TransactionInterceptor;
 
 /**
- * Decides what becomes of a method's own transaction. It asks Spring's advice what that is, so every way of declaring
- * one counts. It is loaded only where spring-tx is.
+ * Decides whether a method's own transaction spans the call, runs per slice, or is refused. It gets the transaction's
+ * attributes from Spring's advice, so every way of declaring one counts. It is loaded only if spring-tx is present.
  */
 final class OwnTransaction {
 
@@ -25,7 +25,7 @@ final class OwnTransaction {
     /**
      * Returns whether transaction advice is to run around the whole call, or else per slice.
      *
-     * @param inInnerProxy whether the advice is out of our reach, and so runs per slice in any case
+     * @param inInnerProxy whether the advice is on a proxy behind ours, such as a repository, and so also runs per slice
      * @throws Misuse if neither would keep what the transaction promises
      */
     static boolean spansCall(Object advice, boolean inInnerProxy, Method method, Object target, MethodPlan plan) {
@@ -74,7 +74,7 @@ final class OwnTransaction {
             default -> {
                 boolean isolated = attribute.getIsolationLevel() > TransactionDefinition.ISOLATION_READ_COMMITTED;
                 if (joins && (isolated || !attribute.isReadOnly())) {
-                    requireOne(attribute, inInnerProxy, oneByOne, blocking);
+                    refuseIfPerSlice(attribute, inInnerProxy, oneByOne, blocking);
                 }
                 yield oneByOne;
             }
@@ -82,7 +82,7 @@ final class OwnTransaction {
     }
 
     /** Refuses a transaction that would become one per slice, although it promises something about the whole call. */
-    private static void requireOne(
+    private static void refuseIfPerSlice(
             TransactionAttribute attribute, boolean inInnerProxy, boolean oneByOne, boolean blocking) {
         boolean reads = attribute.isReadOnly();
         String loss = reads ? "its slices would not read the same data" : "it would no longer be atomic";

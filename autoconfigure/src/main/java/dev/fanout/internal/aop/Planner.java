@@ -23,11 +23,11 @@ import org.springframework.util.ReflectionUtils;
 /** Turns a declaration and a signature into a plan, or finds the {@link Misuse}. */
 final class Planner {
 
-    private final Settings settings;
+    private final SettingsResolver settings;
     private final Mergers mergers;
 
     Planner(ConfigurableListableBeanFactory beans, UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
-        this.settings = new Settings(placeholders, limiters);
+        this.settings = new SettingsResolver(placeholders, limiters);
         this.mergers = new Mergers(beans);
     }
 

@@ -93,7 +93,7 @@ final class SelfCalls {
                 }
                 String written = className.substring(className.lastIndexOf('/') + 1) + "."
                         + name.replaceFirst("^lambda\\$(.+)\\$\\d+$", "$1");
-                return new Caller(type, written, bySignature.get(name + descriptor)).searching(beanVariable);
+                return new Caller(type, written, bySignature.get(name + descriptor)).visitor(beanVariable);
             }
         });
     }
@@ -120,16 +120,16 @@ final class SelfCalls {
 
         private final Class<?> type;
         private final String name;
-        private final @Nullable FanOutMethod itself;
+        private final @Nullable FanOutMethod fanOutMethod;
         private final Set<String> followed = new HashSet<>();
 
-        Caller(Class<?> type, String name, @Nullable FanOutMethod itself) {
+        Caller(Class<?> type, String name, @Nullable FanOutMethod fanOutMethod) {
             this.type = type;
             this.name = name;
-            this.itself = itself;
+            this.fanOutMethod = fanOutMethod;
         }
 
-        MethodVisitor searching(int beanVariable) {
+        MethodVisitor visitor(int beanVariable) {
             return new CallsOnThis(Type.getDescriptor(type), beanVariable, KotlinDetector.isKotlinType(type), this);
         }
 
@@ -137,7 +137,7 @@ final class SelfCalls {
         public void called(String nameAndDescriptor, boolean onSuper) {
             FanOutMethod method = bySignature.get(nameAndDescriptor);
             // An override that calls super is inside its slice already.
-            if (method != null && !(onSuper && method == itself)) {
+            if (method != null && !(onSuper && method == fanOutMethod)) {
                 callers.computeIfAbsent(method, first -> new LinkedHashSet<>()).add(name);
             }
         }
@@ -160,9 +160,9 @@ final class SelfCalls {
                         @Nullable String generic,
                         String @Nullable [] thrown) {
                     if (isClass) {
-                        return searching(CallsOnThis.IN_FIELD);
+                        return visitor(CallsOnThis.IN_FIELD);
                     }
-                    return callee.equals(name + descriptor) ? searching(variable) : null;
+                    return callee.equals(name + descriptor) ? visitor(variable) : null;
                 }
             });
         }

@@ -29,7 +29,7 @@ abstract class WrapperJoiner<W> implements Joiner {
     /** Returns the result where no slice gave one. */
     abstract Object ofNoSlices();
 
-    /** Whether the caller gets this result as it is, in the place of all others. */
+    /** Whether this result ends the call, and is returned as it is instead of the combined one. */
     boolean isFinal(W wrapper) {
         return false;
     }

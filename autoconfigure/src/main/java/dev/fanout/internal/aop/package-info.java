@@ -1,4 +1,13 @@
-/** From an annotated method to the engine: the advisor, each method's plan, and the start-up checks. */
+/**
+ * From an annotated method to the engine. The classes have three jobs, and each has an entry point:
+ *
+ * <ul>
+ *   <li>Planning, once per method: {@code MethodFinder} finds the method, and {@code Planner} turns its {@code
+ *       Declaration} into a {@code MethodPlan}.
+ *   <li>Interception, once per call: {@code FanOutInterceptor} splits the arguments, and {@code SplitCall} runs them.
+ *   <li>Checks, once per bean: {@code StartUpCheck} plans each method and looks at the bean's proxies.
+ * </ul>
+ */
 @NullMarked
 package dev.fanout.internal.aop;
 

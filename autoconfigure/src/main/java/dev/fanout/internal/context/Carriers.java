@@ -19,7 +19,7 @@ final class Carriers {
         }
         if (Library.SPRING_WEB.isPresent()) {
             all.add(new RequestCarrier());
-            all.add(Creations.carrier());
+            all.add(BeanCreationLocks.carrier());
         }
         if (Library.BATCH_STEP.isPresent()) {
             all.add(new BatchCarrier(Library.BATCH_JOB, "getJobExecution"));

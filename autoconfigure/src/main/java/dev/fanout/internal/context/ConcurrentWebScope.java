@@ -19,25 +19,25 @@ import org.springframework.web.context.request.SessionScope;
 public final class ConcurrentWebScope extends AbstractRequestAttributesScope {
 
     private final int scope;
-    private final Creations creations;
+    private final BeanCreationLocks locks;
 
-    private ConcurrentWebScope(int scope, Creations creations) {
+    private ConcurrentWebScope(int scope, BeanCreationLocks locks) {
         this.scope = scope;
-        this.creations = creations;
+        this.locks = locks;
     }
 
     /** Takes the place of Spring's two scopes. One that the application has put there is left alone. */
     public static void register(ConfigurableBeanFactory beans) {
-        Creations creations = new Creations();
+        BeanCreationLocks locks = new BeanCreationLocks();
         if (isRegistered(beans, WebApplicationContext.SCOPE_REQUEST, RequestScope.class)) {
             beans.registerScope(
                     WebApplicationContext.SCOPE_REQUEST,
-                    new ConcurrentWebScope(RequestAttributes.SCOPE_REQUEST, creations));
+                    new ConcurrentWebScope(RequestAttributes.SCOPE_REQUEST, locks));
         }
         if (isRegistered(beans, WebApplicationContext.SCOPE_SESSION, SessionScope.class)) {
             beans.registerScope(
                     WebApplicationContext.SCOPE_SESSION,
-                    new ConcurrentWebScope(RequestAttributes.SCOPE_SESSION, creations));
+                    new ConcurrentWebScope(RequestAttributes.SCOPE_SESSION, locks));
         }
     }
 
@@ -51,7 +51,7 @@ public final class ConcurrentWebScope extends AbstractRequestAttributesScope {
         RequestAttributes request = RequestContextHolder.currentRequestAttributes();
         Object owner = scope == RequestAttributes.SCOPE_SESSION ? sessionOf(request) : request;
         Object bean = request.getAttribute(name, scope);
-        return bean != null ? bean : creations.exclusively(owner, name, () -> super.get(name, factory));
+        return bean != null ? bean : locks.exclusively(owner, name, () -> super.get(name, factory));
     }
 
     private static Object sessionOf(RequestAttributes request) {

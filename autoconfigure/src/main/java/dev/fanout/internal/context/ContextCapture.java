@@ -19,8 +19,8 @@ public final class ContextCapture {
     @FunctionalInterface
     public interface Application {
 
-        /** With {@code mayCarryMore}, an accessor or a decorator in {@code rest} may carry some of that state. */
-        CallContext around(CallContext rest, boolean mayCarryMore, boolean blocking);
+        /** With {@code mayCarryMore}, an accessor or a decorator in {@code inner} may carry some of that state. */
+        CallContext around(CallContext inner, boolean mayCarryMore, boolean blocking);
     }
 
     private final List<Carrier<?>> builtIn;
@@ -31,7 +31,7 @@ public final class ContextCapture {
 
     /** For use without an application: carries all that needs no bean. */
     public ContextCapture() {
-        this(BeanLookup.NONE, null, (rest, mayCarryMore, blocking) -> rest);
+        this(BeanLookup.NONE, null, (inner, mayCarryMore, blocking) -> inner);
     }
 
     public ContextCapture(BeanLookup beans, @Nullable UnaryOperator<Runnable> decorator, Application application) {
@@ -57,7 +57,7 @@ public final class ContextCapture {
                     application.around(withSubjectAndDecorators(snapshot, threads, blocking), mayCarryMore, blocking);
             return blocking || security.isEmpty()
                     ? context
-                    : new AssemblersContext(context, security, () -> capture(threads, false));
+                    : new PublisherContext(context, security, () -> capture(threads, false));
         } catch (RuntimeException failure) {
             return slices -> {
                 throw failure;

@@ -8,8 +8,8 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Holds another store's leases back to what an {@link AdaptiveWindow} allows, and tells the window how each attempt
- * ended. The other store's concurrency is the ceiling, and its lock is taken after this one.
+ * Limits another store's leases to what an {@link AdaptiveWindow} allows, and tells the window how each attempt ended.
+ * The other store's concurrency is the ceiling, and its lock is taken after this one.
  */
 public final class AdaptiveStore implements PermitStore {
 
@@ -54,7 +54,7 @@ public final class AdaptiveStore implements PermitStore {
         long now = clock.getAsLong();
         long wait = window.nanosToNextStart(now);
         if (wait > 0) {
-            alarm.ringBy(now + wait);
+            alarm.runBy(now + wait);
         }
         return wait <= 0;
     }
@@ -97,12 +97,15 @@ public final class AdaptiveStore implements PermitStore {
     }
 
     @Override
-    public void rest() {
-        store.rest();
-        alarm.ring();
+    public void releaseResources() {
+        store.releaseResources();
+        alarm.runNow();
     }
 
-    /** Serves one attempt after another. The first is counted with the lease, so that no second one passes its spacing. */
+    /**
+     * A lease that may be reused for several attempts. The first attempt is counted when the lease is granted, not when
+     * it starts, or a second lease could be granted in between and ignore the spacing.
+     */
     final class AdaptiveLease implements Lease {
 
         private final Lease lease;

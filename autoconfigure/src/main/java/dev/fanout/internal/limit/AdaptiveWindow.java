@@ -8,9 +8,9 @@ import java.util.function.IntSupplier;
  * small size also spaces their starts by {@code latency / size}, so a size below 1 follows a quota such as 5 a second.
  *
  * <p>A refusal takes one step off the size, and 64 successes put it back, so the size stays close to what the service
- * takes. It grows faster before the first overload, far below its peak, and after a long spell above its peak. Three
- * things cost more than one refusal, and have a rule each: an outage, in which nothing gets through; a pause that the
- * service asks for; and queueing, which the {@link QueueDetector} finds.
+ * takes. It grows faster before the first overload, far below its peak, and after a long streak of successes at its
+ * peak. Three things shrink it by more than a step: an outage, which is a refusal of the only request in flight; a
+ * pause that the service asks for; and queueing, which the {@link QueueDetector} finds.
  *
  * <p>Not thread-safe. Times are in nanoseconds. The constants come from the simulations in {@code AdaptiveLimitTests}.
  */
@@ -22,9 +22,9 @@ final class AdaptiveWindow {
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
 
     /** A size that led to a pause is not tried again for this many times as long. */
-    private static final int HOLD_PER_PAUSE = 15;
+    private static final int CAP_TIME_PER_PAUSE = 15;
 
-    private static final long MAX_HOLD = TimeUnit.MINUTES.toNanos(10);
+    private static final long MAX_CAP_TIME = TimeUnit.MINUTES.toNanos(10);
 
     /** One try of one slice. */
     static final class Attempt {
@@ -58,9 +58,12 @@ final class AdaptiveWindow {
     private double peak = FIRST_SIZE;
 
     private boolean startingUp = true;
-    private double boost = 1;
-    private int spellSuccesses;
-    private long spellStart;
+
+    /** Multiplies the usual growth. It doubles with each streak of successes at the peak. */
+    private double growthFactor = 1;
+
+    private int streakSuccesses;
+    private long streakStart;
 
     private long refusedAt;
 
@@ -73,16 +76,18 @@ final class AdaptiveWindow {
     /** When the last outage or pause ended. */
     private long resumedAt;
 
-    private double holdSize;
-    private long holdUntil;
+    /** The size stays at or below this until {@code capUntil}, after a pause. */
+    private double cap;
+
+    private long capUntil;
 
     AdaptiveWindow(IntSupplier ceiling, long now) {
         this.ceiling = ceiling;
         this.lastStart = now;
-        this.spellStart = now;
+        this.streakStart = now;
         this.refusedAt = now;
         this.resumedAt = now;
-        this.holdUntil = now;
+        this.capUntil = now;
     }
 
     int concurrency() {
@@ -99,7 +104,7 @@ final class AdaptiveWindow {
                 : latency / size;
     }
 
-    /** Counts a start that brings that many in flight. */
+    /** Counts a start. {@code inFlight} includes it. */
     Attempt start(int inFlight, long now) {
         double spacing = spacing();
         long slack = (long) Math.max(NextStart.SLACK_NANOS, spacing * (size - 1) / 2);
@@ -108,7 +113,7 @@ final class AdaptiveWindow {
         return new Attempt(now, inFlight, queueing.started(inFlight, now));
     }
 
-    /** Follows every start, after its outcome if it has one. */
+    /** Called once for every start, after its outcome if it has one. */
     void end(Attempt attempt) {
         running--;
         queueing.drop(attempt.sample);
@@ -116,31 +121,34 @@ final class AdaptiveWindow {
 
     void succeeded(Attempt attempt, long now) {
         long took = now - attempt.startedAt;
-        // One straggler must not space all later starts.
+        // Bounded, so that one very slow request does not widen the spacing of all later starts.
         double bounded = successes == 0 ? took : Math.min((double) took, 8 * latency + 1);
         latency += (bounded - latency) / Math.min(++successes, 64);
         refusedShare -= refusedShare / 64;
         if (attempt.startedAt - refusedAt >= 0) {
             if (outage) {
-                resume(attempt.startedAt);
+                endOutage(attempt.startedAt);
             }
             servedSize = size;
         }
-        // A size that is not used proves nothing.
+        // Growing past the peak needs evidence: a success with at least half of the size in use.
         if (!outage && (attempt.inFlight >= size / 2 || size < peak)) {
             grow(now);
         }
-        double judged = queueing.succeeded(attempt.sample, took, now, size);
+        double sizeWithoutQueue = queueing.succeeded(attempt.sample, took, now, size);
         attempt.sample = QueueDetector.NO_SAMPLE;
-        if (judged < size) {
+        if (sizeWithoutQueue < size) {
             peak = size;
-            slowDown(now);
+            resetGrowth(now);
         }
-        size = judged;
+        size = sizeWithoutQueue;
     }
 
-    /** A quota that ran out would have lasted, had the size been less by the share of time that was lost. */
-    private void resume(long now) {
+    /**
+     * Chooses the size after an outage. The outage is taken for a quota that ran out, so the last successful size is
+     * scaled by the share of time in which the service answered.
+     */
+    private void endOutage(long now) {
         // The time after the last refusal may have been idle, so only one spacing of it counts as lost.
         double share = Math.max(0, outageAt - resumedAt) / (Math.max(0, refusedAt - resumedAt) + spacing() + 1);
         size = Math.max(size, Math.min(servedSize - step(servedSize), servedSize * Math.max(share, 0.125)));
@@ -150,16 +158,16 @@ final class AdaptiveWindow {
     }
 
     private void grow(long now) {
-        // A quota is counted over a second or more, so a shorter spell without refusals proves nothing.
-        if (size >= peak && ++spellSuccesses >= Math.max(50, size) && now - spellStart >= SECOND) {
-            boost = Math.min(2 * boost, SUCCESSES_PER_STEP);
-            spellSuccesses = 0;
-            spellStart = now;
+        // A quota is counted over a second or more, so a shorter streak without refusals proves nothing.
+        if (size >= peak && ++streakSuccesses >= Math.max(50, size) && now - streakStart >= SECOND) {
+            growthFactor = Math.min(2 * growthFactor, SUCCESSES_PER_STEP);
+            streakSuccesses = 0;
+            streakStart = now;
         }
         double grown = size + gainOfOneSuccess();
-        if (now - holdUntil < 0 && grown > holdSize) {
-            grown = Math.max(size, holdSize);
-            slowDown(now);
+        if (now - capUntil < 0 && grown > cap) {
+            grown = Math.max(size, cap);
+            resetGrowth(now);
         }
         size = Math.min(grown, ceiling.getAsInt());
         peak = Math.max(peak, size);
@@ -173,10 +181,10 @@ final class AdaptiveWindow {
             return step(size) / 4;
         }
         // Below 1, successes are so far apart that the usual pace would take minutes.
-        return (size < 1 ? Math.max(boost, 4) : boost) * step(size) / SUCCESSES_PER_STEP;
+        return (size < 1 ? Math.max(growthFactor, 4) : growthFactor) * step(size) / SUCCESSES_PER_STEP;
     }
 
-    /** Takes a refusal or a timeout, and the pause that the service asked for. */
+    /** Shrinks the size after a refusal or a timeout. {@code pause} is what the service asked for, or 0. */
     void overloaded(Attempt attempt, long pause, long now) {
         double before = Math.min(size, ceiling.getAsInt());
         if (running == 1 && pause == 0) {
@@ -188,10 +196,10 @@ final class AdaptiveWindow {
             size -= step(size);
         }
         if (pause > 0 && attempt.startedAt - refusedAt >= 0 && attempt.inFlight > before / 2) {
-            hold(attempt.inFlight == 1 ? before : Math.min(before, attempt.inFlight - 0.5), pause, now);
+            capAfterPause(attempt.inFlight == 1 ? before : Math.min(before, attempt.inFlight - 0.5), pause, now);
         }
         refusedShare += (1 - refusedShare) / 64;
-        // One start a second is the least, unless even the pace that last got through is often refused.
+        // Keep at least one start a second, unless refusals are frequent: then half the last successful size will do.
         size = Math.max(size, Math.min(latency / SECOND, refusedShare > 1 / 3.0 ? Math.min(1, servedSize / 2) : 1));
         // Rare refusals may have nothing to do with the load, and leave the peak as it is.
         if (refusedShare > 0.15 && successes > 0) {
@@ -199,25 +207,25 @@ final class AdaptiveWindow {
         }
         refusedAt = now;
         if (successes > 0) {
-            slowDown(now);
+            resetGrowth(now);
         }
     }
 
-    /** Stays below a size that led to a pause, and further below the sooner that pause followed the last. */
-    private void hold(double refusedSize, long pause, long now) {
+    /** Caps the size below the one that led to a pause. The sooner that pause followed the last, the lower the cap. */
+    private void capAfterPause(double refusedSize, long pause, long now) {
         double served = Math.max(0, now - resumedAt);
         double share = startingUp ? 1 : Math.max(0.7, served / (served + pause / 2.0));
-        holdSize = Math.min(refusedSize * share, refusedSize - step(refusedSize));
-        holdUntil = now + Math.min(HOLD_PER_PAUSE * pause, MAX_HOLD);
+        cap = Math.min(refusedSize * share, refusedSize - step(refusedSize));
+        capUntil = now + Math.min(CAP_TIME_PER_PAUSE * pause, MAX_CAP_TIME);
         resumedAt = now + pause;
-        size = Math.min(size, holdSize);
+        size = Math.min(size, cap);
     }
 
-    private void slowDown(long now) {
+    private void resetGrowth(long now) {
         startingUp = false;
-        boost = 1;
-        spellSuccesses = 0;
-        spellStart = now;
+        growthFactor = 1;
+        streakSuccesses = 0;
+        streakStart = now;
     }
 
     private static double step(double size) {
@@ -226,7 +234,7 @@ final class AdaptiveWindow {
 
     /**
      * Returns how long a slice waits that was refused that often before. Other slices take the next refusals, so that
-     * one does not use up its tries in a single spell of overload.
+     * one does not use up its tries in a single period of overload.
      */
     long retryDelay(int refusals) {
         double delay = Math.max(latency, spacing()) * Math.pow(4, refusals - 1);

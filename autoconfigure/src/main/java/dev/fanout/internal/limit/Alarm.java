@@ -7,7 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Runs a task at the earliest of the times asked for, with at most one entry in the timer. */
+/** Runs a task at the earliest of the times given to {@link #runBy}, with at most one entry in the timer. */
 public final class Alarm {
 
     private final ScheduledExecutorService timer;
@@ -26,16 +26,16 @@ public final class Alarm {
         this.task = task;
     }
 
-    public synchronized void ringBy(long time) {
+    public synchronized void runBy(long time) {
         if (pending == null || time - dueAt < 0) {
             cancel();
             dueAt = time;
-            pending = timer.schedule(this::ring, time - clock.getAsLong(), TimeUnit.NANOSECONDS);
+            pending = timer.schedule(this::runNow, time - clock.getAsLong(), TimeUnit.NANOSECONDS);
         }
     }
 
     /** Runs the task now, in place of any later run. */
-    void ring() {
+    void runNow() {
         cancel();
         task.run();
     }

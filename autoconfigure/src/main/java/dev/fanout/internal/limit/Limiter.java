@@ -15,9 +15,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * One shared limit. It gives the store's permits to calls in turn, and lets a nested call borrow its ancestor's.
  *
- * <p>A permit is never set aside for a call that has no thread, since every thread may be blocked on nested work that
- * needs that permit. The first call in a queue is only invited to come and take it. If it does not come soon, the
- * invitation passes on. Calls are woken and refused outside the lock.
+ * <p>A permit is never reserved for a call that has no thread, since every thread may be blocked on nested work that
+ * needs that permit. Instead, the first call in a queue is <em>invited</em>: it is woken, and has to acquire the permit
+ * itself. If it has not done so within {@link #INVITATION_NANOS}, the next call is invited. Calls are woken and refused
+ * outside the lock.
  */
 public final class Limiter implements SharedLimit, PermitStore.Watcher {
 
@@ -36,7 +37,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
     @GuardedBy("this")
     private int inFlight;
 
-    /** When, while calls waited, a slice last ended or the limit last had a free permit. */
+    /** The last time that a slice ended or a permit was free while calls were waiting. Stalls are measured from it. */
     @GuardedBy("this")
     private long progressAt;
 
@@ -57,7 +58,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         this.stallAlarm = new Alarm(timer, clock, this::failStalledCalls);
         this.progressAt = clock.getAsLong();
         if (store.isClustered()) {
-            order.addClusterLimit(queues.own);
+            order.addClusterLimit(queues.main);
         }
     }
 
@@ -84,9 +85,9 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         Permit lender = lenderOf(call);
         List<NestingOrder.Hold> holds = new ArrayList<>();
         for (Permit outer = call.ancestor; outer != null && outer != lender && isBounded(); outer = outer.outer()) {
-            holds.add(new NestingOrder.Hold(outer.supply, outer::isHeld));
+            holds.add(new NestingOrder.Hold(outer.pool, outer::isHeld));
         }
-        return order.enter(call.waiter, holds, supplyOf(lender));
+        return order.enter(call.waiter, holds, poolOf(lender));
     }
 
     /** Returns the permit of the call's nearest running ancestor on this limit. */
@@ -98,8 +99,8 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         return permit != null && isBounded() ? permit : null;
     }
 
-    private Supply supplyOf(@Nullable Permit lender) {
-        return lender == null ? queues.own : lender.openLoan();
+    private PermitPool poolOf(@Nullable Permit lender) {
+        return lender == null ? queues.main : lender.loanPool();
     }
 
     private boolean isBounded() {
@@ -117,9 +118,9 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
             permit = take(call);
             if (permit == null && waiter.state != State.LEFT) {
                 long now = clock.getAsLong();
-                queues.block(waiter, supplyOf(lenderOf(call)), now);
+                queues.block(waiter, poolOf(lenderOf(call)), now);
                 scheduleStallCheck(now);
-                // A call that outlives its lender comes to wait for something else than it did when it joined.
+                // If its lender has ended since it joined, the call now waits for another pool.
                 conflict = call.ancestor == null ? null : recordNesting(call);
             }
         }
@@ -139,8 +140,8 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
     @GuardedBy("this")
     private @Nullable Permit take(PermitSource call) {
         Permit lender = lenderOf(call);
-        Supply supply = supplyOf(lender);
-        boolean isNext = call.waiter.state != State.LEFT && queues.mayTake(call.waiter, supply);
+        PermitPool pool = poolOf(lender);
+        boolean isNext = call.waiter.state != State.LEFT && queues.mayTake(call.waiter, pool);
         PermitStore.Lease lease = isNext ? store.tryAcquire(lender != null) : null;
         if (lease == null) {
             return null;
@@ -148,12 +149,12 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         if (lender == null) {
             inFlight++;
         } else {
-            queues.setLent(supply, true);
+            queues.setLent(pool, true);
         }
         queues.remove(call.waiter, State.IDLE);
         call.waiter.permitsHeld++;
         call.waiter.permitsInARow++;
-        return new Permit(call, lease, supply, lender);
+        return new Permit(call, lease, pool, lender);
     }
 
     boolean allowsReuse(PermitSource call) {
@@ -175,11 +176,11 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
                 if (free.lender == null) {
                     inFlight--;
                 } else {
-                    queues.setLent(free.supply, false);
+                    queues.setLent(free.pool, false);
                 }
             }
         }
-        // They have nothing to borrow here any more, and must ask again.
+        // The permit that they were waiting to borrow is gone, so they must ask again.
         borrowers.forEach(Waiter::wake);
         changed();
     }
@@ -213,11 +214,12 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         }
     }
 
+    /** Returns the calls to wake, which is done outside the lock. */
     private synchronized List<Waiter> invite() {
         long now = clock.getAsLong();
         List<Waiter> invited = queues.invite(store, now);
         if (queues.hasInvited()) {
-            invitationAlarm.ringBy(now + INVITATION_NANOS);
+            invitationAlarm.runBy(now + INVITATION_NANOS);
         }
         return invited;
     }
@@ -231,13 +233,14 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
 
     private void expireInvitations() {
         synchronized (this) {
-            queues.invitedBy(clock.getAsLong() - INVITATION_NANOS).forEach(waiter -> queues.remove(waiter, State.LATE));
+            queues.invitedNoLaterThan(clock.getAsLong() - INVITATION_NANOS)
+                    .forEach(waiter -> queues.remove(waiter, State.LATE));
         }
         changed();
     }
 
     private void scheduleStallCheck(long now) {
-        stallAlarm.ringBy(now + Math.min(stallNanos / 4, MAX_STALL_CHECK_NANOS));
+        stallAlarm.runBy(now + Math.min(stallNanos / 4, MAX_STALL_CHECK_NANOS));
     }
 
     private void failStalledCalls() {
@@ -251,8 +254,8 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
             if (!isExhausted()) {
                 progressAt = now;
             } else if (now - progressAt >= stallNanos) {
-                stalled = queues.queuedBy(now - stallNanos).stream()
-                        .filter(waiter -> waiter.queuedFor == queues.own && waiter.permitsHeld == 0)
+                stalled = queues.queuedNoLaterThan(now - stallNanos).stream()
+                        .filter(waiter -> waiter.queuedFor == queues.main && waiter.permitsHeld == 0)
                         .toList();
             }
         }
@@ -267,31 +270,34 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         }
     }
 
-    /** Other instances' permits are not counted here. They are out if a permit is all that a slice lacks. */
+    /**
+     * Whether every permit is taken. {@code inFlight} misses those of other instances, so a cluster limit also counts
+     * as exhausted when its store would start a slice that needs no permit, but not one that needs one.
+     */
     @GuardedBy("this")
     private boolean isExhausted() {
         return inFlight >= store.concurrency() || (store.isClustered() && !store.isReady(false) && store.isReady(true));
     }
 
     @Override
-    public void unavailable(Duration patience, Throwable cause) {
+    public void unavailable(Duration timeout, Throwable cause) {
         List<Waiter> overdue;
         synchronized (this) {
-            overdue = queues.queuedBy(clock.getAsLong() - patience.toNanos());
+            overdue = queues.queuedNoLaterThan(clock.getAsLong() - timeout.toNanos());
         }
-        String reason = "the shared limit '" + name + "' could not be reached for " + patience.toMillis()
+        String reason = "the shared limit '" + name + "' could not be reached for " + timeout.toMillis()
                 + " ms; check the connection to Redis, or raise fanout.limits." + name + ".cluster-timeout";
         overdue.forEach(waiter -> waiter.refuse(reason, cause));
     }
 
     @Override
     public List<String> outerLimits() {
-        return order.clusterLimitsWaitingFor(queues.own);
+        return order.clusterLimitsWaitingFor(queues.main);
     }
 
     @Override
     public void nestedElsewhere(List<String> outerLimits) {
-        order.enterElsewhere(outerLimits, queues.own).forEach(Limiter::refuseOrder);
+        order.enterRemote(outerLimits, queues.main).forEach(Limiter::refuseOrder);
     }
 
     private static void refuseOrder(Waiter waiter, String conflict) {
@@ -331,8 +337,8 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         }
     }
 
-    void rest() {
-        store.rest();
-        stallAlarm.ring();
+    void releaseResources() {
+        store.releaseResources();
+        stallAlarm.runNow();
     }
 }

@@ -53,7 +53,7 @@ public final class Limiters implements SharedLimits {
     }
 
     /** Lets go of timers and remote resources at shutdown. */
-    public void rest() {
-        limiters.values().forEach(Limiter::rest);
+    public void releaseResources() {
+        limiters.values().forEach(Limiter::releaseResources);
     }
 }

@@ -15,7 +15,7 @@ public final class LocalPermitStore implements PermitStore {
     private final @Nullable Rate weightRate;
     private final LongSupplier clock;
     private final Alarm alarm;
-    private final Lease permit = this::release;
+    private final Lease plainLease = this::release;
 
     private volatile @Nullable Watcher watcher;
     private volatile int concurrency;
@@ -23,7 +23,8 @@ public final class LocalPermitStore implements PermitStore {
     /** Whether neither a rate nor a pause applies, so that the clock need not be read. */
     private volatile boolean untimed;
 
-    private volatile boolean overdrawn;
+    /** Whether more permits are out than the concurrency allows, after it was lowered. */
+    private volatile boolean overLimit;
 
     @GuardedBy("this")
     private int leased;
@@ -37,9 +38,9 @@ public final class LocalPermitStore implements PermitStore {
     @GuardedBy("this")
     private long pausedUntil;
 
-    /** The lease whose weight is not known yet. No other is granted meanwhile. */
+    /** Under a weight rate, the lease whose slice has yet to report its weight. No other is granted meanwhile. */
     @GuardedBy("this")
-    private @Nullable Lease unweighed;
+    private @Nullable Lease awaitingWeight;
 
     public LocalPermitStore(
             int concurrency,
@@ -70,7 +71,7 @@ public final class LocalPermitStore implements PermitStore {
 
     @Override
     public synchronized boolean isReady(boolean borrowing) {
-        if ((!borrowing && leased >= concurrency) || unweighed != null) {
+        if ((!borrowing && leased >= concurrency) || awaitingWeight != null) {
             return false;
         }
         if (untimed) {
@@ -79,7 +80,7 @@ public final class LocalPermitStore implements PermitStore {
         long now = clock.getAsLong();
         long wait = Math.max(pausedUntil - now, Math.max(byRate.nanosFrom(now), byWeight.nanosFrom(now)));
         if (wait > 0) {
-            alarm.ringBy(now + wait);
+            alarm.runBy(now + wait);
             return false;
         }
         untimed = rate == null && weightRate == null;
@@ -97,22 +98,22 @@ public final class LocalPermitStore implements PermitStore {
         if (!borrowing) {
             leased++;
         }
-        Lease lease = borrowing ? () -> {} : permit;
+        Lease lease = borrowing ? () -> {} : plainLease;
         if (weightRate == null) {
             return lease;
         }
-        unweighed = new WeighedLease(lease, weightRate);
-        return unweighed;
+        awaitingWeight = new WeighedLease(lease, weightRate);
+        return awaitingWeight;
     }
 
     private synchronized void release() {
         leased--;
-        overdrawn = leased > concurrency;
+        overLimit = leased > concurrency;
     }
 
     @Override
     public boolean allowsReuse() {
-        return untimed && !overdrawn;
+        return untimed && !overLimit;
     }
 
     @Override
@@ -123,7 +124,7 @@ public final class LocalPermitStore implements PermitStore {
     @Override
     public synchronized void setConcurrency(int concurrency) {
         this.concurrency = concurrency;
-        overdrawn = leased > concurrency;
+        overLimit = leased > concurrency;
     }
 
     @Override
@@ -141,8 +142,8 @@ public final class LocalPermitStore implements PermitStore {
     }
 
     @Override
-    public void rest() {
-        alarm.ring();
+    public void releaseResources() {
+        alarm.runNow();
     }
 
     private final class WeighedLease implements Lease {
@@ -159,7 +160,7 @@ public final class LocalPermitStore implements PermitStore {
         public void start(double weight) {
             synchronized (LocalPermitStore.this) {
                 byWeight.advance(clock.getAsLong(), rate.nanosFor(weight));
-                unweighed = null;
+                awaitingWeight = null;
             }
             tellWatcher();
         }
@@ -167,8 +168,8 @@ public final class LocalPermitStore implements PermitStore {
         @Override
         public void release() {
             synchronized (LocalPermitStore.this) {
-                if (unweighed == this) {
-                    unweighed = null;
+                if (awaitingWeight == this) {
+                    awaitingWeight = null;
                 }
             }
             lease.release();

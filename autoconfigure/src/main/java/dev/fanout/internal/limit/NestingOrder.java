@@ -17,22 +17,22 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Detects limits that are nested in opposite orders. It keeps a graph of the calls running now, with an edge from each
- * {@link Supply} that a slice holds to each that a call inside it needs. A cycle could deadlock, so the call that would
+ * {@link PermitPool} that a slice holds to each that a call inside it needs. A cycle could deadlock, so the call that would
  * close one is refused. This lock is taken after a limiter's.
  */
 final class NestingOrder {
 
     /** A permit of an ancestor slice, and where it came from. */
-    record Hold(Supply supply, BooleanSupplier isHeld) {}
+    record Hold(PermitPool pool, BooleanSupplier isHeld) {}
 
-    private record Edge(Hold hold, Waiter call, Supply wanted) {
+    private record Edge(Hold hold, Waiter call, PermitPool wanted) {
 
         boolean isLive() {
             return hold.isHeld().getAsBoolean();
         }
 
         String outer() {
-            return hold.supply().limitName;
+            return hold.pool().limitName;
         }
 
         String conflict() {
@@ -42,46 +42,48 @@ final class NestingOrder {
         }
     }
 
-    /** Another instance repeats what it waits for several times in this long. */
+    /**
+     * How long an edge reported by another instance counts. It is reported several times in that period while it lasts.
+     */
     private static final long REMEMBER_NANOS = TimeUnit.SECONDS.toNanos(2);
 
     private final LongSupplier clock;
 
     @GuardedBy("this")
-    private final Map<String, Supply> clusterLimits = new TreeMap<>();
+    private final Map<String, PermitPool> clusterLimits = new TreeMap<>();
 
     @GuardedBy("this")
-    private final Map<Supply, Map<Supply, Set<Edge>>> byHeldAndWanted = new HashMap<>();
+    private final Map<PermitPool, Map<PermitPool, Set<Edge>>> byHeldAndWanted = new HashMap<>();
 
     @GuardedBy("this")
     private final Map<Waiter, List<Edge>> byCall = new HashMap<>();
 
-    /** When another instance last reported an edge, by the held and the wanted supply. */
+    /** When another instance last reported an edge, by the held and the wanted pool. */
     @GuardedBy("this")
-    private final Map<Supply, Map<Supply, Long>> reportedAt = new HashMap<>();
+    private final Map<PermitPool, Map<PermitPool, Long>> reportedAt = new HashMap<>();
 
     NestingOrder(LongSupplier clock) {
         this.clock = clock;
     }
 
-    synchronized void addClusterLimit(Supply limit) {
+    synchronized void addClusterLimit(PermitPool limit) {
         clusterLimits.put(limit.limitName, limit);
     }
 
     /** Notes that a nested call now gets its permits from {@code wanted}, or returns why it must not. */
-    synchronized @Nullable String enter(Waiter call, List<Hold> holds, Supply wanted) {
+    synchronized @Nullable String enter(Waiter call, List<Hold> holds, PermitPool wanted) {
         exit(call);
         List<Edge> edges = new ArrayList<>();
         for (Hold hold : holds) {
             Edge edge = new Edge(hold, call, wanted);
-            if (edge.isLive() && !hasEdge(hold.supply(), wanted) && closesCycle(edge, this::wantedHere)) {
+            if (edge.isLive() && !hasEdge(hold.pool(), wanted) && closesCycle(edge, this::wantedLocally)) {
                 return edge.conflict();
             }
             edges.add(edge);
         }
         for (Edge edge : edges) {
             byHeldAndWanted
-                    .computeIfAbsent(edge.hold().supply(), held -> new HashMap<>())
+                    .computeIfAbsent(edge.hold().pool(), held -> new HashMap<>())
                     .computeIfAbsent(wanted, key -> new LinkedHashSet<>())
                     .add(edge);
         }
@@ -91,7 +93,7 @@ final class NestingOrder {
 
     synchronized void exit(Waiter call) {
         for (Edge edge : byCall.getOrDefault(call, List.of())) {
-            byHeldAndWanted.computeIfPresent(edge.hold().supply(), (held, byWanted) -> {
+            byHeldAndWanted.computeIfPresent(edge.hold().pool(), (held, byWanted) -> {
                 byWanted.computeIfPresent(edge.wanted(), (wanted, same) -> {
                     same.remove(edge);
                     return same.isEmpty() ? null : same;
@@ -102,9 +104,9 @@ final class NestingOrder {
         byCall.remove(call);
     }
 
-    synchronized List<String> clusterLimitsWaitingFor(Supply limit) {
+    synchronized List<String> clusterLimitsWaitingFor(PermitPool limit) {
         return clusterLimits.values().stream()
-                .filter(outer -> reaches(outer, limit, this::wantedHere, new HashSet<>()))
+                .filter(outer -> reaches(outer, limit, this::wantedLocally, new HashSet<>()))
                 .map(outer -> outer.limitName)
                 .toList();
     }
@@ -113,9 +115,9 @@ final class NestingOrder {
      * Notes what another instance is waiting for, and returns the calls here to refuse, with the reason. Every instance
      * on a cycle sees it, so only an edge against alphabetical order is refused: each cycle has one.
      */
-    synchronized Map<Waiter, String> enterElsewhere(List<String> outerLimits, Supply wanted) {
+    synchronized Map<Waiter, String> enterRemote(List<String> outerLimits, PermitPool wanted) {
         for (String name : outerLimits) {
-            Supply outer = clusterLimits.get(name);
+            PermitPool outer = clusterLimits.get(name);
             if (outer != null) {
                 reportedAt.computeIfAbsent(outer, held -> new HashMap<>()).put(wanted, clock.getAsLong());
             }
@@ -130,13 +132,13 @@ final class NestingOrder {
         return refusals;
     }
 
-    private static boolean closesCycle(Edge edge, Function<Supply, List<Supply>> wantedFrom) {
-        return reaches(edge.wanted(), edge.hold().supply(), wantedFrom, new HashSet<>());
+    private static boolean closesCycle(Edge edge, Function<PermitPool, List<PermitPool>> wantedFrom) {
+        return reaches(edge.wanted(), edge.hold().pool(), wantedFrom, new HashSet<>());
     }
 
     private static boolean reaches(
-            Supply from, Supply to, Function<Supply, List<Supply>> wantedFrom, Set<Supply> seen) {
-        for (Supply next : wantedFrom.apply(from)) {
+            PermitPool from, PermitPool to, Function<PermitPool, List<PermitPool>> wantedFrom, Set<PermitPool> seen) {
+        for (PermitPool next : wantedFrom.apply(from)) {
             if (next == to || (seen.add(next) && reaches(next, to, wantedFrom, seen))) {
                 return true;
             }
@@ -145,7 +147,7 @@ final class NestingOrder {
     }
 
     /** Drops the edges of ended slices that it meets, so that each is looked at once. */
-    private synchronized boolean hasEdge(Supply held, Supply wanted) {
+    private synchronized boolean hasEdge(PermitPool held, PermitPool wanted) {
         Set<Edge> edges = byHeldAndWanted.getOrDefault(held, Map.of()).getOrDefault(wanted, Set.of());
         while (!edges.isEmpty() && !edges.iterator().next().isLive()) {
             edges.remove(edges.iterator().next());
@@ -153,18 +155,18 @@ final class NestingOrder {
         return !edges.isEmpty();
     }
 
-    private synchronized List<Supply> wantedHere(Supply held) {
-        List<Supply> wanted =
+    private synchronized List<PermitPool> wantedLocally(PermitPool held) {
+        List<PermitPool> wanted =
                 new ArrayList<>(byHeldAndWanted.getOrDefault(held, Map.of()).keySet());
-        wanted.removeIf(supply -> !hasEdge(held, supply));
+        wanted.removeIf(pool -> !hasEdge(held, pool));
         return wanted;
     }
 
-    private synchronized List<Supply> wantedAnywhere(Supply held) {
-        List<Supply> wanted = wantedHere(held);
-        reportedAt.getOrDefault(held, Map.of()).forEach((supply, time) -> {
+    private synchronized List<PermitPool> wantedAnywhere(PermitPool held) {
+        List<PermitPool> wanted = wantedLocally(held);
+        reportedAt.getOrDefault(held, Map.of()).forEach((pool, time) -> {
             if (clock.getAsLong() - time < REMEMBER_NANOS) {
-                wanted.add(supply);
+                wanted.add(pool);
             }
         });
         return wanted;

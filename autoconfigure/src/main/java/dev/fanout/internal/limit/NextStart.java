@@ -19,7 +19,10 @@ final class NextStart {
         return time - now;
     }
 
-    /** Charges a start. One that is late by up to {@link #SLACK_NANOS} does not delay the next, and no more is saved up. */
+    /**
+     * Moves the time on by {@code nanos} for one start. A late start is made up for by at most {@link #SLACK_NANOS}, so
+     * idle time never adds up to a burst.
+     */
     void advance(long now, double nanos) {
         time = now + Math.max(time - now, -SLACK_NANOS) + Math.min((long) Math.ceil(nanos), MAX_NANOS);
     }

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Permit {
 
-    /** How long a service is given to make room, where the limit does not measure it. */
+    /**
+     * The pause after a refusal with no {@code Retry-After}, and the first retry delay, on a limit that is not
+     * adaptive.
+     */
     private static final Duration FIXED_DELAY = Duration.ofMillis(50);
 
     private static final Duration MAX_RETRY_DELAY = Duration.ofMinutes(1);
@@ -19,27 +22,27 @@ public final class Permit {
     final PermitSource call;
     final PermitStore.Lease lease;
 
-    /** Where it came from. */
-    final Supply supply;
+    /** The pool that it was taken from. */
+    final PermitPool pool;
 
     /** The ancestor's permit, if this one is borrowed. */
     final @Nullable Permit lender;
 
     // Written under the limiter's lock.
     volatile boolean released;
-    volatile @Nullable Supply loan;
+    volatile @Nullable PermitPool loan;
 
     /** Written and read by the slice's own thread. */
     private boolean inherited;
 
-    Permit(PermitSource call, PermitStore.Lease lease, Supply supply, @Nullable Permit lender) {
+    Permit(PermitSource call, PermitStore.Lease lease, PermitPool pool, @Nullable Permit lender) {
         this.call = call;
         this.lease = lease;
-        this.supply = supply;
+        this.pool = pool;
         this.lender = lender;
     }
 
-    /** Notes that a nested call knows this permit, which ties it to the current slice. */
+    /** Notes that a nested call may borrow this permit, so that it is not reused for the next slice. */
     public Permit inherit() {
         inherited = true;
         return this;
@@ -50,12 +53,15 @@ public final class Permit {
         return !inherited && lender == null && call.limiter.allowsReuse(call);
     }
 
-    /** Says that a slice of this weight starts under the permit now. Unless it is released first, this follows at once. */
+    /**
+     * Reports that a slice of this weight starts now. The holder of a new permit calls this or {@link #release} at
+     * once.
+     */
     public void start(double weight) {
         lease.start(weight);
     }
 
-    /** Says that the slice has succeeded. */
+    /** Reports that the slice has succeeded. */
     public void succeeded() {
         // The time of a slice that lent its permit includes waits for this very limit.
         if (lease instanceof AdaptiveLease adaptive && loan == null) {
@@ -63,7 +69,7 @@ public final class Permit {
         }
     }
 
-    /** Says that the slice has run past its timeout. It may be said on any thread, and nothing else is said after it. */
+    /** Reports that the slice has timed out. Any thread may call it, and no other outcome is reported afterwards. */
     public void timedOut() {
         if (lease instanceof AdaptiveLease adaptive) {
             adaptive.overloaded(Duration.ZERO);
@@ -71,7 +77,7 @@ public final class Permit {
     }
 
     /**
-     * Says that the slice has failed. If the service refused it for overload, returns how long the slice has to wait
+     * Reports that the slice has failed. If the service refused it for overload, returns how long the slice has to wait
      * before it asks for another permit; else null. A fixed limit looks for overload only if there are retries.
      *
      * @param refusals how often the same slice was refused before
@@ -110,15 +116,17 @@ public final class Permit {
     }
 
     boolean isLent() {
-        Supply opened = loan;
+        PermitPool opened = loan;
         return opened != null && opened.lent;
     }
 
-    /** Returns the supply that nested calls borrow this permit from. Most permits never need one. */
-    Supply openLoan() {
-        Supply opened = loan;
+    /**
+     * Returns the pool that nested calls borrow this permit from. It is made on demand, as most permits are never lent.
+     */
+    PermitPool loanPool() {
+        PermitPool opened = loan;
         if (opened == null) {
-            opened = new Supply(supply.limitName);
+            opened = new PermitPool(pool.limitName);
             loan = opened;
         }
         return opened;

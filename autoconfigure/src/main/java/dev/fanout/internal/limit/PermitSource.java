@@ -39,7 +39,10 @@ public final class PermitSource {
         return waiter.isBlocked();
     }
 
-    /** Returns how many threads are worth waking. Most waits end with one permit, so it grows only as they succeed. */
+    /**
+     * Returns how many threads to wake for the call: the number of permits that it has got since it last waited, and at
+     * least one. Most waits end with a single free permit, so more threads would only block again.
+     */
     public long worthTrying() {
         return Math.max(1, waiter.permitsInARow);
     }

@@ -39,8 +39,8 @@ public interface PermitStore {
 
     void pause(Duration duration);
 
-    /** Drops timers and anything fetched ahead. A later acquisition still works. */
-    void rest();
+    /** Cancels timers and gives back permits that were fetched ahead, at shutdown. A later acquisition still works. */
+    void releaseResources();
 
     /** One acquisition. Releasing it never blocks or throws. */
     @FunctionalInterface
@@ -62,8 +62,8 @@ public interface PermitStore {
         /** Whether any call still wants to start a slice. A plain read, so it may be asked under a lock. */
         boolean hasWaiters();
 
-        /** Fails the calls that have been waiting for at least {@code patience}. */
-        void unavailable(Duration patience, Throwable cause);
+        /** Fails the calls that have been waiting for at least {@code timeout}. */
+        void unavailable(Duration timeout, Throwable cause);
 
         /** Returns the cluster limits whose slices here may be waiting for this one. It may be asked under a lock. */
         List<String> outerLimits();

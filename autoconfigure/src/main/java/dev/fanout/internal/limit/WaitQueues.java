@@ -9,7 +9,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The calls that wait at one limit, in a queue for each {@link Supply}. Only the first of a queue may take a permit,
+ * The calls that wait at one limit, in a queue for each {@link PermitPool}. Only the first of a queue may take a permit,
  * and it goes to the back for its next one, so calls take turns. No step of a slice looks at more than two queues.
  *
  * <p>Guarded by the limiter's lock, except that the counts may be read without it.
@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("NonAtomicVolatileUpdate") // The counts are written under that lock alone.
 final class WaitQueues {
 
-    /** The limit's own permits. */
-    final Supply own;
+    /** The limit's own permits, as opposed to the loans of its slices. */
+    final PermitPool main;
 
-    /** The lent permits that are free, and whose first waiter has yet to be invited. */
-    private final Set<Supply> freeLoans = new LinkedHashSet<>();
+    /** The loans that no nested slice is using, and whose first waiter has yet to be invited. */
+    private final Set<PermitPool> freeLoans = new LinkedHashSet<>();
 
     // Both have the oldest first.
     private final Set<Waiter> queued = new LinkedHashSet<>();
@@ -31,7 +31,7 @@ final class WaitQueues {
     private volatile int late;
 
     WaitQueues(String limitName) {
-        this.own = new Supply(limitName);
+        this.main = new PermitPool(limitName);
     }
 
     int size() {
@@ -47,24 +47,24 @@ final class WaitQueues {
         return !invited.isEmpty();
     }
 
-    boolean mayTake(Waiter waiter, Supply supply) {
-        return !supply.lent && (waiter.state == State.LATE || supply.queue.isEmpty() || supply.first() == waiter);
+    boolean mayTake(Waiter waiter, PermitPool pool) {
+        return !pool.lent && (waiter.state == State.LATE || pool.queue.isEmpty() || pool.first() == waiter);
     }
 
     /** Puts a call at the back of that queue, unless it has a place in it already. */
-    void block(Waiter waiter, Supply supply, long now) {
-        if (waiter.queuedFor != supply) {
+    void block(Waiter waiter, PermitPool pool, long now) {
+        if (waiter.queuedFor != pool) {
             remove(waiter, State.IDLE);
-            waiter.queuedFor = supply;
+            waiter.queuedFor = pool;
             waiter.queuedAt = now;
-            supply.queue.add(waiter);
+            pool.queue.add(waiter);
             queued.add(waiter);
             size++;
         }
         invited.remove(waiter);
         waiter.state = State.BLOCKED;
         waiter.permitsInARow = 0;
-        updateFreeLoans(supply);
+        updateFreeLoans(pool);
     }
 
     /** Takes a call out of its queue, if it is in one, and leaves it in that state. */
@@ -73,45 +73,46 @@ final class WaitQueues {
             late += state == State.LATE ? 1 : -1;
         }
         waiter.state = state;
-        Supply supply = waiter.queuedFor;
-        if (supply != null) {
+        PermitPool pool = waiter.queuedFor;
+        if (pool != null) {
             waiter.queuedFor = null;
-            supply.queue.remove(waiter);
+            pool.queue.remove(waiter);
             queued.remove(waiter);
             invited.remove(waiter);
             size--;
-            updateFreeLoans(supply);
+            updateFreeLoans(pool);
         }
     }
 
     /** Empties a queue, and returns its calls. */
-    List<Waiter> removeAll(Supply supply) {
-        List<Waiter> waiters = List.copyOf(supply.queue);
+    List<Waiter> removeAll(PermitPool pool) {
+        List<Waiter> waiters = List.copyOf(pool.queue);
         waiters.forEach(waiter -> remove(waiter, State.IDLE));
         return waiters;
     }
 
-    void setLent(Supply loan, boolean lent) {
+    void setLent(PermitPool loan, boolean lent) {
         loan.lent = lent;
         updateFreeLoans(loan);
     }
 
-    private void updateFreeLoans(Supply supply) {
-        if (supply != own && !supply.lent && firstIfBlocked(supply) != null) {
-            freeLoans.add(supply);
+    private void updateFreeLoans(PermitPool pool) {
+        if (pool != main && !pool.lent && firstIfBlocked(pool) != null) {
+            freeLoans.add(pool);
         } else {
-            freeLoans.remove(supply);
+            freeLoans.remove(pool);
         }
     }
 
     /**
-     * Invites the first call for the limit's own permits and one borrower, if the store would let them start. Each leads
-     * to the next invitation when it comes. The longer waiting is first, as a rate may have one start for both.
+     * Invites the first call of the main pool and one borrower, if the store would let them start. The limiter calls
+     * this again after each acquisition. The one that has waited longer comes first, as a rate may allow only one
+     * start.
      */
     List<Waiter> invite(PermitStore store, long now) {
         List<Waiter> waiters = new ArrayList<>(2);
-        if (firstIfBlocked(own) != null && store.isReady(false)) {
-            waiters.add(inviteFirst(own, now));
+        if (firstIfBlocked(main) != null && store.isReady(false)) {
+            waiters.add(inviteFirst(main, now));
         }
         if (!freeLoans.isEmpty() && store.isReady(true)) {
             waiters.add(inviteFirst(freeLoans.iterator().next(), now));
@@ -120,27 +121,27 @@ final class WaitQueues {
         return waiters;
     }
 
-    private Waiter inviteFirst(Supply supply, long now) {
-        Waiter first = supply.queue.iterator().next();
+    private Waiter inviteFirst(PermitPool pool, long now) {
+        Waiter first = pool.queue.iterator().next();
         first.state = State.INVITED;
         first.invitedAt = now;
         invited.add(first);
-        freeLoans.remove(supply);
+        freeLoans.remove(pool);
         return first;
     }
 
-    private static @Nullable Waiter firstIfBlocked(Supply supply) {
-        Waiter first = supply.first();
+    private static @Nullable Waiter firstIfBlocked(PermitPool pool) {
+        Waiter first = pool.first();
         return first != null && first.isBlocked() ? first : null;
     }
 
-    List<Waiter> invitedBy(long time) {
+    List<Waiter> invitedNoLaterThan(long time) {
         return invited.stream()
                 .takeWhile(waiter -> waiter.invitedAt - time <= 0)
                 .toList();
     }
 
-    List<Waiter> queuedBy(long time) {
+    List<Waiter> queuedNoLaterThan(long time) {
         return queued.stream().takeWhile(waiter -> waiter.queuedAt - time <= 0).toList();
     }
 }

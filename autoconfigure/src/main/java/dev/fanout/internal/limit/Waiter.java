@@ -14,7 +14,7 @@ final class Waiter {
         BLOCKED,
         /** First in its queue, and woken to take a permit. */
         INVITED,
-        /** Did not come in time and has lost its place, but may pass the queue once. */
+        /** Did not take a permit in time after its invitation. It has left the queue, but may jump it once. */
         LATE,
         /** Has ended. */
         LEFT
@@ -24,7 +24,7 @@ final class Waiter {
     private final BiConsumer<String, Throwable> refuse;
 
     volatile State state = State.IDLE;
-    volatile @Nullable Supply queuedFor;
+    volatile @Nullable PermitPool queuedFor;
     long queuedAt;
     long invitedAt;
     int permitsHeld;

@@ -1,7 +1,7 @@
 package dev.fanout.internal.reactor;
 
 import dev.fanout.internal.call.Nesting;
-import dev.fanout.internal.context.AssemblersContext;
+import dev.fanout.internal.context.PublisherContext;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.Origin;
 import dev.fanout.internal.job.CallContext;
@@ -52,10 +52,11 @@ public final class ReactiveCalls {
         return Mono.create(sink -> {
             ContextView context = sink.contextView();
             Job started = job.get();
-            Origin within = within(origin, started, context);
+            Origin subscribed = originFor(origin, started, context);
             CompletableFuture<?> call = ObservationRelay.underSubscriber(
                     context,
-                    () -> engine.start(starting(started, within, context, starter, sink::error), within, handsOver));
+                    () -> engine.start(
+                            withStarter(started, subscribed, context, starter, sink::error), subscribed, handsOver));
             AtomicBoolean disposed = new AtomicBoolean();
             sink.onDispose(() -> {
                 disposed.set(true);
@@ -79,17 +80,19 @@ public final class ReactiveCalls {
     static Flux<Object> flux(Engine engine, Job job, Origin origin, Starter starter) {
         return Flux.create(sink -> {
             ContextView context = sink.contextView();
-            Origin within = within(origin, job, context);
+            Origin subscribed = originFor(origin, job, context);
             new Emitter(sink, engine::callBack)
                     .start(onChange -> ObservationRelay.underSubscriber(
                             context,
                             () -> engine.deliver(
-                                    starting(job, within, context, starter, sink::error), within, onChange)));
+                                    withStarter(job, subscribed, context, starter, sink::error),
+                                    subscribed,
+                                    onChange)));
         });
     }
 
     /** A nested publisher may be made and subscribed to on any thread, so its nesting travels in the context. */
-    private static Origin within(Origin origin, Job job, ContextView context) {
+    private static Origin originFor(Origin origin, Job job, ContextView context) {
         Nesting inherited = context.getOrDefault(Nesting.class, null);
         boolean isDeeper =
                 inherited != null && inherited.depth() >= origin.nesting().depth();
@@ -101,23 +104,23 @@ public final class ReactiveCalls {
 
     /** A publisher may be kept, and subscribed to by another user than the one who made it. */
     private static Origin forSubscriber(Origin origin, ContextView context) {
-        if (!(origin.context() instanceof AssemblersContext assemblers)) {
+        if (!(origin.context() instanceof PublisherContext publishers)) {
             return origin;
         }
-        CallContext subscribers = assemblers.forSubscriber(
+        CallContext subscribers = publishers.forSubscriber(
                 key -> context.<Object>getOrDefault(key, null) instanceof Mono<?> value ? value.toFuture() : null);
         return new Origin(subscribers, origin.nesting(), origin.thread(), origin.transaction(), null);
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The engine awaits the future that the body returns.
-    private static Job starting(
+    private static Job withStarter(
             Job job, Origin origin, ContextView subscribers, Starter starter, Consumer<Throwable> abort) {
-        ContextView shown = SubscriberTransaction.contextFor(job, subscribers);
+        ContextView visible = SubscriberTransaction.contextFor(job, subscribers);
         Supplier<Job.Body> bodies = () -> {
             Job.Body method = job.bodies().get();
             return argument -> {
                 Context context =
-                        Context.of(ObservationRelay.withCurrent(shown)).put(Nesting.class, Nesting.current());
+                        Context.of(ObservationRelay.withCurrent(visible)).put(Nesting.class, Nesting.current());
                 return starter.start(new Slice(job, origin, context, abort), method.run(argument));
             };
         };

@@ -12,10 +12,10 @@ import java.util.Map;
 final class Permits {
 
     /** How long a spare stays while a call waits, which may be for a thread or for the rate. */
-    static final long KEEP = Duration.ofMillis(100).toNanos();
+    static final long MAX_SPARE_AGE = Duration.ofMillis(100).toNanos();
 
     /** Covers the moment between one of a call's slices ending and the next asking for a permit. */
-    static final long LINGER = Duration.ofMillis(10).toNanos();
+    static final long MAX_IDLE_SPARE_AGE = Duration.ofMillis(10).toNanos();
 
     private static final int MAX_BATCH = 256;
 
@@ -32,7 +32,10 @@ final class Permits {
     /** How many more to ask for. The demand is unknown, so this grows for as long as all are granted and used. */
     private int batch = 1;
 
-    /** The most in use since none was, and the same for the busy spell before, which is the first guess for the next. */
+    /**
+     * The most permits in use at once since the instance was last idle, and the same for the busy period before. The
+     * latter is the first guess of how many to ask for.
+     */
     private int peak;
 
     private int lastPeak;

@@ -26,14 +26,14 @@ import org.slf4j.LoggerFactory;
  * <p>Slices start from what Redis has granted this instance. A <em>sync</em> tells Redis what the instance holds and
  * wants, and so renews its lease. One is under way at a time, on this store's own thread and outside its lock, and takes
  * along all that has happened since the last. The lock guards {@link Permits} and {@link Starts} too. Every change ends
- * in {@link #advance}, which works out from the state alone whether to sync and when to look again. The watcher is told
+ * in {@link #syncIfDue}, which works out from the state alone whether to sync and when to look again. The watcher is told
  * outside the lock and on the timer, where the engine runs no user code.
  */
 public final class RedisPermitStore implements PermitStore {
 
     private static final Logger logger = LoggerFactory.getLogger(SharedLimits.class);
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
-    private static final long REUSE = TimeUnit.MILLISECONDS.toNanos(50);
+    private static final long REUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final ScriptRunner redis;
     private final ClusterLimit limit;
@@ -51,7 +51,7 @@ public final class RedisPermitStore implements PermitStore {
      */
     private final Permits turns = new Permits();
 
-    private long weighed;
+    private long weighedTurns;
     private double weight;
 
     private volatile @Nullable Watcher watcher;
@@ -80,7 +80,7 @@ public final class RedisPermitStore implements PermitStore {
     private long sentAt;
     private long trustedUntil = System.nanoTime();
     private boolean leased;
-    private boolean resting;
+    private boolean leaveWhenIdle;
 
     /** Why Redis counts as out of reach, if it does, and when the first request without a reply was sent. */
     private @Nullable Throwable failure;
@@ -110,14 +110,14 @@ public final class RedisPermitStore implements PermitStore {
     @Override
     public synchronized void watch(Watcher watcher) {
         this.watcher = watcher;
-        advance(System.nanoTime());
+        syncIfDue(System.nanoTime());
     }
 
     @Override
     public synchronized boolean isReady(boolean borrowing) {
         long now = System.nanoTime();
-        permits.dropSpares(now, Permits.KEEP);
-        if (isOpen(now)
+        permits.dropSpares(now, Permits.MAX_SPARE_AGE);
+        if (allowsStarts(now)
                 && now - trustedUntil < 0
                 && (borrowing || (permits.hasSpare(now) && permits.inUse() < concurrency))
                 && starts.isReady(now)
@@ -127,7 +127,7 @@ public final class RedisPermitStore implements PermitStore {
         borrowingAsked |= borrowing;
         askedAt = permitAsked ? askedAt : now;
         permitAsked |= !borrowing;
-        advance(now);
+        syncIfDue(now);
         return false;
     }
 
@@ -147,27 +147,27 @@ public final class RedisPermitStore implements PermitStore {
             return () -> release(borrowing);
         }
         turns.take();
-        long number = weighed + 1;
+        long number = weighedTurns + 1;
         return new Lease() {
             @Override
             public void start(double weight) {
-                weigh(number, weight);
+                recordWeight(number, weight);
             }
 
             @Override
             public void release() {
-                weigh(number, 0);
+                recordWeight(number, 0);
                 RedisPermitStore.this.release(borrowing);
             }
         };
     }
 
-    private synchronized void weigh(long number, double weight) {
-        if (number > weighed) {
-            this.weighed = number;
+    private synchronized void recordWeight(long number, double weight) {
+        if (number > weighedTurns) {
+            this.weighedTurns = number;
             this.weight = Math.min(weight, Float.MAX_VALUE);
             turns.release();
-            advance(System.nanoTime());
+            syncIfDue(System.nanoTime());
         }
     }
 
@@ -176,14 +176,14 @@ public final class RedisPermitStore implements PermitStore {
             long now = System.nanoTime();
             permits.release();
             boolean busy = permits.inUse() > 0 || limiter().hasWaiters();
-            busyUntil = busy ? now + REUSE : now;
+            busyUntil = busy ? now + REUSE_NANOS : now;
             if (now - reuseUntil < 0 && busy) {
                 permits.reuse(now);
-                syncAt = now + Math.min(syncAt - now, Permits.LINGER);
+                syncAt = now + Math.min(syncAt - now, Permits.MAX_IDLE_SPARE_AGE);
             } else {
                 reuseUntil = now;
             }
-            advance(now);
+            syncIfDue(now);
         }
     }
 
@@ -206,7 +206,7 @@ public final class RedisPermitStore implements PermitStore {
     public synchronized void setConcurrency(int concurrency) {
         this.concurrency = concurrency;
         changes.put("concurrency", concurrency);
-        advance(System.nanoTime());
+        syncIfDue(System.nanoTime());
     }
 
     @Override
@@ -215,14 +215,14 @@ public final class RedisPermitStore implements PermitStore {
         long nanos = Math.min(TimeUnit.NANOSECONDS.convert(duration), Long.MAX_VALUE / 4);
         pausedUntil = now + Math.max(pausedUntil - now, nanos);
         changes.put("pausing", pausedUntil);
-        advance(now);
+        syncIfDue(now);
     }
 
     /** Waits a moment for the lease to go back, as the client is about to be shut down. */
     @Override
-    public synchronized void rest() {
-        resting = true;
-        advance(System.nanoTime());
+    public synchronized void releaseResources() {
+        leaveWhenIdle = true;
+        syncIfDue(System.nanoTime());
         long deadline = System.nanoTime() + SECOND;
         try {
             while (syncing && deadline - System.nanoTime() > 0) {
@@ -233,7 +233,7 @@ public final class RedisPermitStore implements PermitStore {
         }
     }
 
-    private boolean isOpen(long now) {
+    private boolean allowsStarts(long now) {
         return failure == null && now - pausedUntil >= 0;
     }
 
@@ -242,11 +242,11 @@ public final class RedisPermitStore implements PermitStore {
     }
 
     private boolean wantsPermit(long now) {
-        return isOpen(now) && permitAsked && !permits.hasSpare(now) && permits.inUse() < concurrency;
+        return allowsStarts(now) && permitAsked && !permits.hasSpare(now) && permits.inUse() < concurrency;
     }
 
     private boolean hasPermit(long now) {
-        return isOpen(now) && (borrowingAsked || (permitAsked && permits.hasSpare(now)));
+        return allowsStarts(now) && (borrowingAsked || (permitAsked && permits.hasSpare(now)));
     }
 
     /** The turn comes last, as the whole cluster waits while an instance has it. */
@@ -254,25 +254,25 @@ public final class RedisPermitStore implements PermitStore {
         return limit.weightRate() != null && turns.held() == 0 && starts.isReady(now);
     }
 
-    private void advance(long now) {
-        long maxAge = limiter().hasWaiters() ? Permits.KEEP : resting ? 0 : Permits.LINGER;
+    private void syncIfDue(long now) {
+        long maxAge = limiter().hasWaiters() ? Permits.MAX_SPARE_AGE : leaveWhenIdle ? 0 : Permits.MAX_IDLE_SPARE_AGE;
         wakeIn(now, permits.dropSpares(now, maxAge));
         wakeIn(now, turns.dropSpares(now, maxAge));
         if (permitAsked || borrowingAsked) {
             wakeIn(now, pausedUntil - now);
             wakeIn(now, starts.changesIn(now));
         }
-        boolean leaving = resting && isIdle();
+        boolean leaving = leaveWhenIdle && isIdle();
         if ((isIdle() && redis.isClosed()) || (leaving && changes.isEmpty() && (!leased || failure != null))) {
             return;
         }
-        boolean hasNews = leaving
+        boolean hasChanges = leaving
                 || !changes.isEmpty()
                 || permits.needsSync(wantsPermit(now))
                 || turns.needsSync(hasPermit(now) && wantsTurn(now))
                 || (hasPermit(now) && starts.wanted(now) > 0);
         // After a failure the next sync waits for the heartbeat, so that a refusing server is not hammered.
-        if (!syncing && (now - syncAt >= 0 || (hasNews && failure == null))) {
+        if (!syncing && (now - syncAt >= 0 || (hasChanges && failure == null))) {
             sentAt = now;
             failingSince = failure == null ? now : failingSince;
             syncing = true;
@@ -300,15 +300,15 @@ public final class RedisPermitStore implements PermitStore {
 
     private synchronized Map<String, Object> nextRequest() {
         long now = System.nanoTime();
-        boolean leaving = resting && isIdle();
+        boolean leaving = leaveWhenIdle && isIdle();
         boolean mayStart = wantsPermit(now) || hasPermit(now);
         Map<String, Object> request = new HashMap<>(changes);
         request.put("pause", Math.max(0, pausedUntil - now) / 1e6);
-        request.put("permits", permits.claim(wantsPermit(now), isOpen(now) && !leaving ? concurrency : 0));
+        request.put("permits", permits.claim(wantsPermit(now), allowsStarts(now) && !leaving ? concurrency : 0));
         request.put("hasPermit", hasPermit(now));
         request.put("starts", mayStart ? starts.wanted(now) : 0);
         request.put("turns", turns.claim(true, mayStart && wantsTurn(now) ? 1 : 0));
-        request.put("weighed", weighed);
+        request.put("weighed", weighedTurns);
         request.put("weight", weight);
         if (leaving) {
             request.put("leaving", true);
@@ -339,7 +339,7 @@ public final class RedisPermitStore implements PermitStore {
         }
         reuseUntil = now;
         if (reply.withinShare() && now - busyUntil < 0) {
-            reuseUntil += REUSE;
+            reuseUntil += REUSE_NANOS;
             permits.reuse(now);
         }
         leased = !request.containsKey("leaving");
@@ -363,7 +363,7 @@ public final class RedisPermitStore implements PermitStore {
             permitAsked = false;
             borrowingAsked = false;
         }
-        advance(now);
+        syncIfDue(now);
         notifyAll();
     }
 
@@ -385,7 +385,7 @@ public final class RedisPermitStore implements PermitStore {
                 // The next request may get another connection.
                 waitingForReply.interrupt();
             }
-            advance(now);
+            syncIfDue(now);
         }
         tellLimiter();
     }
@@ -410,7 +410,7 @@ public final class RedisPermitStore implements PermitStore {
 
     private void wakeIn(long now, long nanos) {
         if (nanos > 0) {
-            alarm.ringBy(now + nanos);
+            alarm.runBy(now + nanos);
         }
     }
 

@@ -61,7 +61,7 @@ final class Starts {
             booked = reply.starts();
             batch = 2 * booked;
             dueAt = now + Math.max(dueAt - now, reply.startsIn());
-            staleAt = dueAt + Math.max(Permits.KEEP, booked * interval);
+            staleAt = dueAt + Math.max(Permits.MAX_SPARE_AGE, booked * interval);
         }
     }
 }

@@ -82,7 +82,7 @@ public final class Splitter {
                 previous = each.withContainingClass(targetClass);
             }
         }
-        List<Parameter> split = marked.isEmpty() ? List.of(theOnly(unmarked, method, targetClass)) : marked;
+        List<Parameter> split = marked.isEmpty() ? List.of(inferItems(unmarked, method, targetClass)) : marked;
         return new Splitter(split.stream().map(Parameter::toItems).toList(), previous);
     }
 
@@ -97,7 +97,7 @@ public final class Splitter {
     }
 
     /** Guesses only where no other parameter could be the one that the user means. */
-    private static Parameter theOnly(List<Parameter> parameters, Method method, Class<?> targetClass) {
+    private static Parameter inferItems(List<Parameter> parameters, Method method, Class<?> targetClass) {
         List<Parameter> candidates = parameters.stream()
                 .filter(each -> each.canSplit()
                         || Collection.class.isAssignableFrom(each.type().toClass()))

@@ -226,6 +226,6 @@ class LimiterInterleavingTests {
         public void pause(Duration duration) {}
 
         @Override
-        public void rest() {}
+        public void releaseResources() {}
     }
 }

@@ -118,7 +118,7 @@ class LocalPermitStoreTests {
         limits.call("call", limiters.get("db")).waits().permits.leave();
         assertThat(timer.isIdle()).isFalse();
 
-        limiters.rest();
+        limiters.releaseResources();
 
         assertThat(timer.isIdle()).isTrue();
     }

@@ -71,17 +71,17 @@ public final class ApplicationState
     }
 
     @Override
-    public CallContext around(CallContext rest, boolean mayCarryMore, boolean blocking) {
+    public CallContext around(CallContext inner, boolean mayCarryMore, boolean blocking) {
         Holders.Known statics = holders.statics();
         Field unreadable = statics.unreadable();
         if (unreadable == null
                 && statics.holders().isEmpty()
                 && holders.ofBeans().isEmpty()
                 && sources.isEmpty()) {
-            return rest;
+            return inner;
         }
-        CapturedState state =
-                new CapturedState(rest, mayCarryMore, blocking, unreadable == null ? null : notYetReadable(unreadable));
+        CapturedState state = new CapturedState(
+                inner, mayCarryMore, blocking, unreadable == null ? null : notYetReadable(unreadable));
         for (Holder holder : statics.holders()) {
             state.capture(holder, treatments);
         }

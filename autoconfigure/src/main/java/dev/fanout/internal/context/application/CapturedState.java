@@ -29,13 +29,13 @@ final class CapturedState implements CallContext {
 
     private final List<Value> values = new ArrayList<>();
     private final List<Tenant> tenants = new ArrayList<>();
-    private final CallContext rest;
+    private final CallContext inner;
     private final boolean mayCarryMore;
     private final boolean blocking;
     private @Nullable CallerBound callerBound;
 
-    CapturedState(CallContext rest, boolean mayCarryMore, boolean blocking, @Nullable CallerBound callerBound) {
-        this.rest = rest;
+    CapturedState(CallContext inner, boolean mayCarryMore, boolean blocking, @Nullable CallerBound callerBound) {
+        this.inner = inner;
         this.mayCarryMore = mayCarryMore;
         this.blocking = blocking;
         this.callerBound = callerBound;
@@ -69,16 +69,16 @@ final class CapturedState implements CallContext {
 
     @Override
     public void run(Runnable slices) {
-        Stay stay = new Stay();
+        Installation installation = new Installation();
         try {
-            stay.install();
-            rest.run(() -> stay.checkAndRun(slices));
+            installation.install();
+            inner.run(() -> installation.checkAndRun(slices));
         } finally {
-            stay.restore();
+            installation.restore();
         }
         // Not thrown through the decorators, which might log it or wrap it.
-        if (stay.lacking != null) {
-            throw stay.lacking;
+        if (installation.lacking != null) {
+            throw installation.lacking;
         }
     }
 
@@ -91,8 +91,8 @@ final class CapturedState implements CallContext {
         }
     }
 
-    /** One thread's time in the context. */
-    private final class Stay {
+    /** The captured values as they are set on one thread, with the thread's own values to restore. */
+    private final class Installation {
 
         private final @Nullable Object[] own = new Object[values.size()];
         private final @Nullable Object[] given = new Object[own.length];

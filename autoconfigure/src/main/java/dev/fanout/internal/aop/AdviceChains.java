@@ -11,22 +11,22 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
  * One proxy's advice for one method, sorted into what runs once and what runs per slice. The proxy's own chain is left
  * as it is, so its other methods are not affected and it may be frozen.
  *
- * <p>Our advice stands in the chain at its order. Where advice further out has to run per slice, it also stands first,
- * so as to be entered before that advice is.
+ * <p>Our advice is in the chain at the position that its order gives. If advice before it has to run per slice, {@code
+ * FanOutPostProcessor} adds ours a second time, at the front, so that it can intercept the call before that advice.
  *
- * @param chain the proxy's chain that this was made from
+ * @param source the proxy's chain that this was made from
  * @param wholeCall what is still to run, once, when our advice is entered
- * @param fansOutFurtherIn whether the target is another bean's proxy, which splits the call itself
+ * @param targetFansOut whether the target is another bean's proxy, which splits the call itself
  */
-record Route(List<?> chain, List<Object> wholeCall, List<Object> perSlice, boolean fansOutFurtherIn) {
+record AdviceChains(List<?> source, List<Object> wholeCall, List<Object> perSlice, boolean targetFansOut) {
 
-    static Route of(List<?> chain, Object ours, Object target, Method method, MethodPlan plan) {
+    static AdviceChains of(List<?> source, Object ours, Object target, Method method, MethodPlan plan) {
         List<Object> innerLayers = ProxyLayers.of(target);
         if (ProxyLayers.indexOf(ours, innerLayers) >= 0) {
-            return new Route(chain, List.of(), List.of(), true);
+            return new AdviceChains(source, List.of(), List.of(), true);
         }
-        int entered = chain.indexOf(ours);
-        int ordered = chain.lastIndexOf(ours);
+        int firstOfOurs = source.indexOf(ours);
+        int lastOfOurs = source.lastIndexOf(ours);
 
         List<Object> innerTransactions = new ArrayList<>();
         for (Object advice : ProxyLayers.transactionAdviceOf(innerLayers)) {
@@ -39,8 +39,8 @@ record Route(List<?> chain, List<Object> wholeCall, List<Object> perSlice, boole
         Deque<Object> wholeCall = new ArrayDeque<>(innerTransactions);
         Deque<Object> perSlice = new ArrayDeque<>();
         boolean aroundTransaction = !innerTransactions.isEmpty();
-        for (int i = chain.size() - 1; i >= 0; i--) {
-            Object link = chain.get(i);
+        for (int i = source.size() - 1; i >= 0; i--) {
+            Object link = source.get(i);
             Object advice = SpringInternals.adviceOf(link);
             AdviceKind kind = AdviceKind.of(advice);
             boolean once;
@@ -48,23 +48,23 @@ record Route(List<?> chain, List<Object> wholeCall, List<Object> perSlice, boole
                 once = OwnTransaction.spansCall(advice, false, method, target, plan);
                 aroundTransaction |= once;
             } else if (kind.isRetry() && aroundTransaction) {
-                // Inside the transaction, it would let the failed attempt's writes be committed.
+                // A retry inside the transaction would let the failed attempt's writes be committed.
                 once = true;
             } else {
-                once = kind == AdviceKind.WHOLE_CALL || (i < ordered && !kind.isUnordered());
+                once = kind == AdviceKind.WHOLE_CALL || (i < lastOfOurs && !kind.isUnordered());
             }
-            if (i > entered && i != ordered) {
+            if (i > firstOfOurs && i != lastOfOurs) {
                 (once ? wholeCall : perSlice).addFirst(link);
             } else if (kind == AdviceKind.TRANSACTION && !once) {
-                // A frozen proxy has run it already, and yet the slices need their own.
+                // A frozen proxy has it before ours, so it has run already, but each slice still needs a transaction.
                 perSlice.addFirst(link);
             }
         }
-        return new Route(chain, exposing(wholeCall), exposing(perSlice), false);
+        return new AdviceChains(source, withExposedInvocation(wholeCall), withExposedInvocation(perSlice), false);
     }
 
     /** Aspects look up the current invocation in a thread-local. */
-    private static List<Object> exposing(Deque<Object> advice) {
+    private static List<Object> withExposedInvocation(Deque<Object> advice) {
         if (!advice.isEmpty()) {
             advice.addFirst(ExposeInvocationInterceptor.INSTANCE);
         }

@@ -5,18 +5,18 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What calls queue for: the permits of a limit, or the one permit that a slice lends to its nested calls. Guarded by the
- * limiter's lock.
+ * The permits that calls queue for: either those of a limit, or a <em>loan</em>, which is the one permit that a slice
+ * lends to its nested calls. Guarded by the limiter's lock.
  */
-final class Supply {
+final class PermitPool {
 
     final String limitName;
     final Set<Waiter> queue = new LinkedHashSet<>();
 
-    /** Whether a nested slice has the permit now. Never set on a limit's own supply. */
+    /** Whether a nested slice has the permit now. Never set on a limit's main pool. */
     boolean lent;
 
-    Supply(String limitName) {
+    PermitPool(String limitName) {
         this.limitName = limitName;
     }
 

@@ -16,12 +16,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.DurationStyle;
 
 /** Resolves and checks the values that a user wrote in a {@link Declaration}. */
-final class Settings {
+final class SettingsResolver {
 
     private final UnaryOperator<String> placeholders;
     private final Supplier<Limiters> limiters;
 
-    Settings(UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
+    SettingsResolver(UnaryOperator<String> placeholders, Supplier<Limiters> limiters) {
         this.placeholders = placeholders;
         this.limiters = limiters;
     }
@@ -157,7 +157,9 @@ final class Settings {
         return limiters.get().get(name);
     }
 
-    /** Returns null if none was written. One that came to nothing would silently lose its effect. */
+    /**
+     * Returns null if none was written. Refuses one that resolves to blank text, as it would silently have no effect.
+     */
     private @Nullable String expression(String attribute, String written) {
         String text = resolve(written);
         refuseIf(

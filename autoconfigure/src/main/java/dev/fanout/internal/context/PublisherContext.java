@@ -10,15 +10,18 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.security.core.Authentication;
 import org.springframework.security.core.context.SecurityContext;
 
-/** The context of whoever made a call that may be a {@code Mono} or {@code Flux}, to which others can subscribe. */
-public final class AssemblersContext implements CallContext {
+/**
+ * The context of the <em>assembler</em>: the caller of a method that may return a {@code Mono} or {@code Flux}. Another
+ * user may subscribe to that, and must not get the assembler's authentication.
+ */
+public final class PublisherContext implements CallContext {
 
     private final CallContext context;
     private final @Nullable Authentication assembler;
     private final List<SecurityCarrier> security;
     private final Supplier<CallContext> captureAgain;
 
-    AssemblersContext(CallContext context, List<SecurityCarrier> security, Supplier<CallContext> captureAgain) {
+    PublisherContext(CallContext context, List<SecurityCarrier> security, Supplier<CallContext> captureAgain) {
         this.context = context;
         this.assembler = userOfThisThread(security);
         this.security = security;

@@ -16,7 +16,7 @@ import org.springframework.beans.factory.BeanCurrentlyInCreationException;
  * <p>Other beans are not held up, so a constructor may fan out to slices that use them. Each thread knows the creations
  * that it is part of, also as a slice, so beans that need each other fail as they would on one thread, and never hang.
  */
-final class Creations {
+final class BeanCreationLocks {
 
     private static final ThreadLocal<@Nullable Creation> ENCLOSING = new ThreadLocal<>();
 
