@@ -26,7 +26,8 @@ class UnknownPropertyFailureAnalyzer extends AbstractFailureAnalyzer<UnboundConf
                 ? null
                 : new FailureAnalysis(
                         String.join(System.lineSeparator(), lines),
-                        "Correct the name, or remove the property. One of your own needs a prefix other than 'fanout'.",
+                        "Correct the name, or remove the property. A method's settings, such as overloadRetries, are"
+                                + " attributes of its annotation. A property of your own needs a prefix other than 'fanout'.",
                         cause);
     }
 

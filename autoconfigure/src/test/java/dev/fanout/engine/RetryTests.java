@@ -159,11 +159,25 @@ class RetryTests {
     void nothingIsRetriedInAJoinedTransaction() {
         TransactionSynchronizationManager.setActualTransactionActive(true);
         try {
-            assertThatThrownBy(() -> retrying(stepped.fanOut.series(), 2).map(upTo(1), refusing(0, 1)))
+            assertThatThrownBy(() -> retrying(stepped.fanOut.limited(2), 2).map(upTo(2), refusing(0, 1)))
                     .isInstanceOf(OverloadException.class);
         } finally {
             TransactionSynchronizationManager.clear();
         }
+        assertThat(warnings.messages()).singleElement().asString().contains("with no overloadRetries");
+    }
+
+    @Test
+    void aLongPauseIsLoggedOnce() {
+        stepped.db.pause(Duration.ofSeconds(9));
+        stepped.db.pause(Duration.ofSeconds(40));
+        stepped.db.pause(Duration.ofSeconds(40));
+        stepped.advance(Duration.ofSeconds(40));
+        stepped.db.pause(Duration.ofSeconds(10));
+
+        assertThat(warnings.messages())
+                .containsExactly(
+                        "The shared limit 'db' is paused for 40 s", "The shared limit 'db' is paused for 10 s");
     }
 
     @Test

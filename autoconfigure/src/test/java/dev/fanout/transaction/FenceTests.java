@@ -12,8 +12,10 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Limited;
+import dev.fanout.OverloadException;
 import dev.fanout.Plan;
 import dev.fanout.TransactionPolicy;
+import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Latches;
@@ -25,7 +27,9 @@ import jakarta.transaction.Status;
 import jakarta.transaction.UserTransaction;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
@@ -258,6 +262,30 @@ class FenceTests {
                         .mapAsync(purchases.findAll(), item -> CompletableFuture.completedFuture(queryingThread()))
                         .join())
                 .containsOnly(Thread.currentThread()));
+    }
+
+    @Test
+    void aRefusedSliceIsRetriedInASessionThatHasNoTransaction() {
+        Set<Object> refused = new HashSet<>();
+        FanOut.Task<Object, Thread, RuntimeException> refusingOnce = item -> {
+            if (refused.add(item)) {
+                throw new OverloadException("busy");
+            }
+            return queryingThread();
+        };
+        try (StandaloneFanOut own =
+                StandaloneFanOut.builder().sharedLimit("api", 4).build()) {
+            Plan retrying = own.parallel().sharedLimit("api").overloadRetries(1);
+            Thread caller = Thread.currentThread();
+            inView(() -> {
+                purchases.findAll();
+                assertThat(retrying.map(TWO, refusingOnce)).containsExactly(caller, caller);
+                assertThat(retrying.stream(List.of(3, 4), refusingOnce)).containsExactly(caller, caller);
+                assertThat(retrying.mapAsync(
+                                List.of(5, 6), item -> CompletableFuture.completedFuture(refusingOnce.apply(item))))
+                        .isCompletedWithValue(List.of(caller, caller));
+            });
+        }
     }
 
     @Test

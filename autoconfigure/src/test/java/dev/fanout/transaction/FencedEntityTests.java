@@ -101,6 +101,17 @@ class FencedEntityTests {
     }
 
     @Test
+    void theFailureNamesWhatWasLoaded() {
+        plain.transaction.executeWithoutResult(status -> {
+            List<Row> rows = load(plain, "").subList(0, 1);
+            assertThatThrownBy(() -> fenced.forEach(rows, row -> row.previous().price()))
+                    .hasMessageContaining("Purchase)");
+            assertThatThrownBy(() -> fenced.map(rows, row -> row.tags().contains("new")))
+                    .hasMessageContaining("Purchase.tags)");
+        });
+    }
+
+    @Test
     void aLazyFieldFailsTheCall() {
         assertIsTouch(enhanced, row -> assertThat(row.notes()).isEqualTo("fragile"));
     }

@@ -160,11 +160,10 @@ public final class Call implements PermitSource.Owner {
 
     @SuppressWarnings("NullAway") // It reads only the fields that are set by then.
     private Backlog newBacklog(CallSettings settings) {
-        boolean mayRepeat = !placement().inTransaction();
-        HedgeHistory history = mayRepeat ? setup.hedgeHistory() : null;
+        HedgeHistory history = placement().inTransaction() ? null : setup.hedgeHistory();
         return new Backlog(
                 settings.keys() == null ? new OrderedQueue() : new KeyedQueue(settings.keys(), results),
-                mayRepeat && settings.overloadRetries() > 0
+                placement().mayRetry() && settings.overloadRetries() > 0
                         ? new Retries(settings.overloadRetries(), threads, this::offer)
                         : null,
                 history == null ? null : new Hedges(settings.hedges(), history, threads, this::offer));

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param limit the most slices in flight
  * @param context set on every thread but the one that made the call
- * @param inTransaction whether the slices are inside the caller's transaction, so that none is interrupted or repeated
+ * @param joined the caller's transaction or session that the slices run in, if any
  * @param fenceTouched completes if a slice touches the fenced transaction; null without a fence
  * @param serial why the call lost its concurrency, if it did
  */
@@ -19,7 +19,7 @@ public record Placement(
         Threads threads,
         int limit,
         CallContext context,
-        boolean inTransaction,
+        @Nullable CallerBound joined,
         @Nullable CompletableFuture<FanOutException> fenceTouched,
         CallerBound.@Nullable Kind serial) {
 
@@ -37,6 +37,16 @@ public record Placement(
 
     public boolean onExecutor() {
         return threads == Threads.EXECUTOR || threads == Threads.EXECUTOR_OR_CALLER;
+    }
+
+    /** Whether the slices use the caller's connection, so that none is interrupted or hedged. */
+    public boolean inTransaction() {
+        return joined != null;
+    }
+
+    /** A transaction would keep the writes of a refused attempt. An open-in-view session alone has none to keep. */
+    public boolean mayRetry() {
+        return joined == null || joined.kind() == CallerBound.Kind.SESSION;
     }
 
     boolean isFenced() {

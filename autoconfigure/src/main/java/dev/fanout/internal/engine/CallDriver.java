@@ -1,6 +1,5 @@
 package dev.fanout.internal.engine;
 
-import java.util.Objects;
 import dev.fanout.internal.call.Call;
 import dev.fanout.internal.call.Nesting;
 import dev.fanout.internal.call.Placement;
@@ -12,6 +11,7 @@ import dev.fanout.internal.executor.WorkSource;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.outcome.StopReason;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;

@@ -107,9 +107,10 @@ public final class Engine {
     }
 
     private boolean needsCallerToTheEnd(Job job, Origin origin, Placement placement) {
-        boolean repeatsSlices =
-                job.settings().overloadRetries() + job.settings().hedges() > 0;
-        return !placement.inTransaction() && (repeatsSlices || placer.isSequential(origin.nesting()));
+        boolean retries = job.settings().overloadRetries() > 0 && placement.mayRetry();
+        return retries
+                || (!placement.inTransaction()
+                        && (job.settings().hedges() > 0 || placer.isSequential(origin.nesting())));
     }
 
     /** Admits a streaming job whose slices are subscribed to. {@code onChange} is told when to poll, and must not block. */

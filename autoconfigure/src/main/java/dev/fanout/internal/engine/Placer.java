@@ -65,7 +65,7 @@ final class Placer {
         CompletableFuture<FanOutException> touched = new CompletableFuture<>();
         CallContext fence = state == null ? transactions.fence(job, touched::complete) : null;
         if (fence != null) {
-            return new Placement(Threads.EXECUTOR, limit(job, nesting), nested(context, fence), false, touched, null);
+            return new Placement(Threads.EXECUTOR, limit(job, nesting), nested(context, fence), null, touched, null);
         }
         Origin origin = new Origin(context, nesting, Thread.currentThread(), transaction, null);
         return placeUnfenced(job, origin, transaction, true);
@@ -102,10 +102,10 @@ final class Placer {
         if (state != null && transaction != null && detaches(job)) {
             throw refusal(job, state);
         }
-        boolean joins = transaction != null && !detaches(job);
-        if (joins || state != null || (transaction == null && isSequential(origin.nesting()))) {
+        CallerBound joined = detaches(job) ? null : transaction;
+        if (joined != null || state != null || (transaction == null && isSequential(origin.nesting()))) {
             CallerBound.Kind serial = state == null ? null : noteMoveToCaller(job, state);
-            return new Placement(Threads.CALLER, limit(job, origin.nesting()), CallContext.NONE, joins, null, serial);
+            return new Placement(Threads.CALLER, limit(job, origin.nesting()), CallContext.NONE, joined, null, serial);
         }
         return onExecutor(Threads.EXECUTOR, job, origin);
     }
@@ -127,7 +127,7 @@ final class Placer {
         if (reactive == null) {
             return onExecutor(threads, job, origin);
         }
-        return new Placement(threads, 1, origin.context(), true, null, noteLostConcurrency(job, reactive, ""));
+        return new Placement(threads, 1, origin.context(), reactive, null, noteLostConcurrency(job, reactive, ""));
     }
 
     /** Whether a lazy result has to do its work before it is returned, as its caller's transaction may end soon after. */
@@ -140,13 +140,13 @@ final class Placer {
     }
 
     private Placement onExecutor(Threads threads, Job job, Origin origin) {
-        return new Placement(threads, limit(job, origin.nesting()), origin.context(), false, null, null);
+        return new Placement(threads, limit(job, origin.nesting()), origin.context(), null, null, null);
     }
 
     private Placement onCaller(
             Job job, @Nullable CallerBound reason, @Nullable CallerBound transaction, CallContext context) {
         CallerBound.Kind serial = reason == null ? null : noteMoveToCaller(job, reason);
-        return new Placement(Threads.CALLER, 1, context, transaction != null, null, serial);
+        return new Placement(Threads.CALLER, 1, context, transaction, null, serial);
     }
 
     private boolean staysOnCaller(Job job, Nesting nesting) {
@@ -179,7 +179,10 @@ final class Placer {
             return null;
         }
         if (job.maxSlices() > 1 && warned.add(job.name())) {
-            logger.warn("{} {}, so its slices run one by one{}. {}", job.name(), reason.reason(), where, reason.fix());
+            boolean losesRetries =
+                    job.settings().overloadRetries() > 0 && reason.kind() == CallerBound.Kind.TRANSACTION;
+            String how = where + (losesRetries ? ", with no overloadRetries" : "");
+            logger.warn("{} {}, so its slices run one by one{}. {}", job.name(), reason.reason(), how, reason.fix());
         }
         return reason.kind();
     }

@@ -1,6 +1,7 @@
 package dev.fanout.internal.limit;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.SharedLimit;
 import dev.fanout.internal.limit.Waiter.State;
@@ -11,6 +12,8 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One shared limit. It gives the store's permits to calls in turn, and lets a nested call borrow its ancestor's.
@@ -24,6 +27,8 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
 
     private static final long INVITATION_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long MAX_STALL_CHECK_NANOS = TimeUnit.SECONDS.toNanos(1);
+    private static final Duration LONG_PAUSE = Duration.ofSeconds(10);
+    private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
 
     private final String name;
     private final PermitStore store;
@@ -41,6 +46,9 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
     @GuardedBy("this")
     private long progressAt;
 
+    @GuardedBy("this")
+    private long pauseLoggedAt;
+
     Limiter(
             String name,
             PermitStore store,
@@ -57,6 +65,7 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         this.invitationAlarm = new Alarm(timer, clock, this::expireInvitations);
         this.stallAlarm = new Alarm(timer, clock, this::failStalledCalls);
         this.progressAt = clock.getAsLong();
+        this.pauseLoggedAt = progressAt - LONG_PAUSE.toNanos();
         if (store.isClustered()) {
             order.addClusterLimit(queues.main);
         }
@@ -334,7 +343,18 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         // A Retry-After date that has already passed gives a negative duration.
         if (!duration.isNegative() && !duration.isZero()) {
             store.pause(duration);
+            if (duration.compareTo(LONG_PAUSE) >= 0 && isTimeToLogPause()) {
+                logger.warn("The shared limit '{}' is paused for {} s", name, duration.toSeconds());
+            }
         }
+    }
+
+    /** Every slice in flight may be refused with the same {@code Retry-After}. */
+    private synchronized boolean isTimeToLogPause() {
+        long now = clock.getAsLong();
+        boolean isTime = now - pauseLoggedAt >= LONG_PAUSE.toNanos();
+        pauseLoggedAt = isTime ? now : pauseLoggedAt;
+        return isTime;
     }
 
     void releaseResources() {

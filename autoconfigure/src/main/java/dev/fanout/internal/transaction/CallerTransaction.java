@@ -34,7 +34,8 @@ public final class CallerTransaction implements Transactions {
     private static final String NO_FENCE =
             "FENCE cannot help, as it guards only JDBC connections and Hibernate sessions, and not under JTA.";
     private static final String USE_DETACH = " With transaction = DETACH they run outside it, but each takes a"
-            + " connection while the caller keeps its own, and no rollback undoes their writes.";
+            + " connection while the caller keeps its own, no rollback undoes their writes, and they must not load"
+            + " lazy associations of the caller's entities.";
 
     @Override
     public @Nullable CallerBound current() {

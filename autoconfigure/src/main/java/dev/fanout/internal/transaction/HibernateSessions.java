@@ -80,9 +80,11 @@ final class HibernateSessions {
         EventListenerRegistry events = session.getFactory().getEventEngine().getListenerRegistry();
         synchronized (listenedTo) {
             if (listenedTo.add(events)) {
-                events.getEventListenerGroup(EventType.LOAD).prependListener((load, type) -> check(load.getSession()));
+                events.getEventListenerGroup(EventType.LOAD)
+                        .prependListener((load, type) -> check(load.getSession(), load.getEntityClassName()));
                 events.getEventListenerGroup(EventType.INIT_COLLECTION)
-                        .prependListener(load -> check(load.getSession()));
+                        .prependListener(load ->
+                                check(load.getSession(), load.getCollection().getRole()));
             }
             if (listenedTo.add(session)) {
                 session.addEventListeners(new LazyFieldListener(session));
@@ -90,12 +92,12 @@ final class HibernateSessions {
         }
     }
 
-    private static void check(Object session) {
+    private static void check(Object session, @Nullable String loaded) {
         Fence slicesFence = Fence.onThisThread();
         // A slice may have handed its entity to a thread of its own.
         Fence fence = slicesFence != null ? slicesFence : guarded.get(session);
         if (fence != null && (slicesFence != null || !fence.isCallersThread())) {
-            throw fence.touched("loaded a lazy association or field");
+            throw fence.touched("loaded a lazy association or field" + (loaded == null ? "" : " (" + loaded + ")"));
         }
     }
 
@@ -119,12 +121,12 @@ final class HibernateSessions {
 
         @Override
         public void jdbcPrepareStatementStart() {
-            check(session);
+            check(session, null);
         }
 
         @Override
         public void cacheGetStart() {
-            check(session);
+            check(session, null);
         }
     }
 }

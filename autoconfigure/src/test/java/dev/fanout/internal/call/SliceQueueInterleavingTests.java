@@ -11,10 +11,12 @@ import dev.fanout.internal.slice.Packer;
 import dev.fanout.internal.slice.Slices;
 import dev.fanout.testing.Interleavings.Race;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 @Timeout(600)
+@Order(1)
 class SliceQueueInterleavingTests {
 
     private static final int INTERLEAVINGS = 200;

@@ -7,11 +7,13 @@ import dev.fanout.FanOutTimeoutException;
 import dev.fanout.internal.engine.SteppedEngine.Probe;
 import dev.fanout.testing.Interleavings.Race;
 import java.util.concurrent.CancellationException;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** Races in the whole engine. {@link SteppedEngine} holds the invariants that each must keep. */
 @Timeout(600)
+@Order(1)
 class EngineInterleavingTests {
 
     private static final int INTERLEAVINGS = 100;

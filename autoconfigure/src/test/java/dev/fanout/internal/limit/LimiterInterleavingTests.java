@@ -13,11 +13,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** The timer never fires here, so no hand-over can lean on the expiry of an invitation. */
 @Timeout(600)
+@Order(1)
 class LimiterInterleavingTests {
 
     private static final int INTERLEAVINGS = 100;
