@@ -36,7 +36,7 @@ final class FanOutHints implements BeanFactoryInitializationAotProcessor {
         return (generation, code) -> {
             RuntimeHints hints = generation.getRuntimeHints();
             SpringInternals.fields().forEach(hints.reflection()::registerField);
-            hints.reflection().registerTypeIfPresent(beans.getBeanClassLoader(), ResultKind.COROUTINE_BRIDGE);
+            hints.reflection().registerTypeIfPresent(beans.getBeanClassLoader(), ResultAdapter.COROUTINE_BRIDGE);
             for (String name : READ_FOR_REPOSITORIES) {
                 hints.reflection()
                         .registerTypeIfPresent(beans.getBeanClassLoader(), name, MemberCategory.INVOKE_PUBLIC_METHODS);
@@ -85,8 +85,8 @@ final class FanOutHints implements BeanFactoryInitializationAotProcessor {
                 }
             }
         }
-        ResultKind resultKind = ResultKind.of(method.method(), method.owner(), false);
-        registerContainer(resultKind.shapeOf(method.method(), method.owner()).value(), hints);
+        ResultAdapter adapter = ResultAdapter.of(method.method(), method.owner(), false);
+        registerContainer(adapter.shapeOf(method.method(), method.owner()).value(), hints);
     }
 
     /** Arrays and concrete collections are made by reflection, for slices and for combined results. */

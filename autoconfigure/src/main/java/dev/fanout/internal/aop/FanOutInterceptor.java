@@ -62,12 +62,12 @@ final class FanOutInterceptor implements MethodInterceptor {
 
     private @Nullable Object fanOut(MethodInvocation call, MethodPlan plan, AdviceChains chains) throws Throwable {
         @Nullable Object[] arguments = call.getArguments().clone();
-        boolean mayPull = plan.resultKind().completion() == Job.Completion.RETURN;
+        boolean mayPull = plan.adapter().completion() == Job.Completion.RETURN;
         Input input = plan.splitter().split(arguments, plan.batching(), plan.repeats(), mayPull, plan.name());
         if (input == null) {
             return SpringInternals.invoke(call, arguments, chains.perSlice());
         }
         SliceInvoker invoker = SliceInvoker.of(call, chains.perSlice());
-        return new SplitCall(plan, input, arguments, invoker).run(engine.get());
+        return plan.adapter().call(engine.get(), new SplitCall(plan, input, arguments, invoker));
     }
 }

@@ -23,18 +23,18 @@ public record MethodPlan(
         @Nullable Class<?> merger,
         Splitter splitter,
         Splitter.Repeats repeats,
-        ResultKind resultKind,
+        ResultAdapter adapter,
         @Nullable Joiner joiner,
         boolean mayThrowInterrupted) {
 
     /** Whether the caller's thread waits in the call until every slice has ended. */
     boolean blocks() {
-        return resultKind == ResultKind.VALUE;
+        return adapter == ResultAdapter.VALUE;
     }
 
     /** Whether the slices run only once something subscribes to the result. */
     boolean isSubscribedTo() {
-        return resultKind.completion() == Job.Completion.SUBSCRIPTION;
+        return adapter.completion() == Job.Completion.SUBSCRIPTION;
     }
 
     /** Returns {@link Integer#MAX_VALUE} where only the weight ends a slice. */

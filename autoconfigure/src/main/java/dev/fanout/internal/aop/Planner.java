@@ -39,8 +39,8 @@ final class Planner {
             @Nullable RepositoryQuery query) {
         checkInterceptable(method, targetClass);
         Splitter splitter = Splitter.of(method, targetClass, declaration.items());
-        ResultKind resultKind = ResultKind.of(method, targetClass, declaration.merger() != null);
-        ResultShape result = resultKind.shapeOf(method, targetClass);
+        ResultAdapter adapter = ResultAdapter.of(method, targetClass, declaration.merger() != null);
+        ResultShape result = adapter.shapeOf(method, targetClass);
         Batching batching = settings.batchingOf(declaration, splitter.itemType(), name);
         CallSettings resolved = settings.settingsOf(declaration, batching, splitter.itemType());
         MethodParameter previous = splitter.previous();
@@ -62,7 +62,7 @@ final class Planner {
                 declaration.merger(),
                 splitter,
                 repeats,
-                resultKind,
+                adapter,
                 combining == null ? null : combining.joiner(),
                 ReflectionUtils.declaresException(method, InterruptedException.class));
     }

@@ -4,7 +4,7 @@
  * <ul>
  *   <li>Planning, once per method: {@code MethodFinder} finds the method, and {@code Planner} turns its {@code
  *       Declaration} into a {@code MethodPlan}.
- *   <li>Interception, once per call: {@code FanOutInterceptor} splits the arguments, and {@code SplitCall} runs them.
+ *   <li>Interception, once per call: {@code FanOutInterceptor} splits the arguments, and a {@code ResultAdapter} runs the call.
  *   <li>Checks, once per bean: {@code StartUpCheck} plans each method and looks at the bean's proxies.
  * </ul>
  */

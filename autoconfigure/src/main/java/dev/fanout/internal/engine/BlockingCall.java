@@ -19,7 +19,7 @@ final class BlockingCall {
     }
 
     /** Feeds the call until the condition holds. */
-    void attendUntil(BooleanSupplier condition) {
+    void feedUntil(BooleanSupplier condition) {
         InputReader input = new InputReader(call);
         while (!condition.getAsBoolean()) {
             noticeInterrupt();

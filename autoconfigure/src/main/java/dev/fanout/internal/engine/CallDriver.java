@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * caller then runs slices, or an extra thread does where the caller's will not do, until a worker joins. So no call
  * waits for a thread that another call holds.
  */
-final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant {
+final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester {
 
     /** Of nested calls that are all starved, one in this many moves to a new thread, before the stack overflows. */
     private static final int CALLS_PER_STACK = 16;
@@ -199,7 +199,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Applicant
     }
 
     @Override
-    public boolean applyAgain() {
+    public boolean requestAgain() {
         ticket.offer();
         return needsThread();
     }

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
 /** The calls in progress. While there are any, it looks once a second for slow ones; at shutdown it waits for them. */
 final class CallRegistry {
 
-    private static final Duration LOOK_INTERVAL = Duration.ofSeconds(1);
-    private static final long LOOKS_PER_LOG = 10;
+    private static final Duration CHECK_INTERVAL = Duration.ofSeconds(1);
+    private static final long CHECKS_PER_LOG = 10;
     private static final long DRAIN_POLL_MILLIS = 5;
 
     private enum Phase {
@@ -31,8 +31,8 @@ final class CallRegistry {
         CLOSED
     }
 
-    /** {@code firstLook} is the number of the first look that the call was there for. */
-    private record Entry(Supplier<@Nullable Call> call, long firstLook) {}
+    /** {@code firstCheck} is the number of the first check that the call was there for. */
+    private record Entry(Supplier<@Nullable Call> call, long firstCheck) {}
 
     private final EngineThreads threads;
     private final Map<Long, Entry> calls = new ConcurrentHashMap<>();
@@ -42,7 +42,7 @@ final class CallRegistry {
     private volatile Phase phase = Phase.OPEN;
 
     /** Written by the timer alone. */
-    private volatile long nextLook;
+    private volatile long nextCheck;
 
     CallRegistry(EngineThreads threads) {
         this.threads = threads;
@@ -54,7 +54,7 @@ final class CallRegistry {
 
     void add(Call call, boolean weakly) {
         Supplier<@Nullable Call> reference = weakly ? new WeakReference<>(call)::get : () -> call;
-        calls.put(call.status().id(), new Entry(reference, nextLook));
+        calls.put(call.status().id(), new Entry(reference, nextCheck));
         watch();
     }
 
@@ -73,7 +73,7 @@ final class CallRegistry {
     private void watch() {
         if (!watching.get() && watching.compareAndSet(false, true)) {
             try {
-                watch = threads.schedule(this::look, LOOK_INTERVAL);
+                watch = threads.schedule(this::check, CHECK_INTERVAL);
             } catch (OutOfMemoryError noTimerThread) {
                 // A call can do without the log.
                 watching.set(false);
@@ -81,12 +81,13 @@ final class CallRegistry {
         }
     }
 
-    private void look() {
-        long look = nextLook;
-        nextLook = look + 1;
+    private void check() {
+        long check = nextCheck;
+        nextCheck = check + 1;
         try {
             SlowCallLog.log(callsOf(calls.values().stream()
-                    .filter(entry -> look > entry.firstLook() && (look - entry.firstLook()) % LOOKS_PER_LOG == 0)));
+                    .filter(entry ->
+                            check > entry.firstCheck() && (check - entry.firstCheck()) % CHECKS_PER_LOG == 0)));
         } finally {
             watching.set(false);
             if (!calls.isEmpty()) {
@@ -112,8 +113,8 @@ final class CallRegistry {
                 call -> (call.status().id() <= lastId || call.placement().onExecutor()) && !call.isDormant();
         try {
             long since = System.nanoTime();
-            long patience = TimeUnit.NANOSECONDS.convert(timeout);
-            while (snapshot().stream().anyMatch(awaited) && System.nanoTime() - since < patience) {
+            long timeoutNanos = TimeUnit.NANOSECONDS.convert(timeout);
+            while (snapshot().stream().anyMatch(awaited) && System.nanoTime() - since < timeoutNanos) {
                 Thread.sleep(DRAIN_POLL_MILLIS);
             }
         } finally {

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Engine {
 
-    private static final Duration THREAD_EXIT_PATIENCE = Duration.ofMillis(500);
+    private static final Duration THREAD_EXIT_TIMEOUT = Duration.ofMillis(500);
 
     private final Services services;
     private final Placer placer;
@@ -55,7 +55,7 @@ public final class Engine {
     private static @Nullable Object runToEnd(CallDriver driver, boolean mayThrowInterrupted) throws Throwable {
         BlockingCall caller = new BlockingCall(driver);
         driver.start(() -> {});
-        caller.attendUntil(driver.call()::hasEnded);
+        caller.feedUntil(driver.call()::hasEnded);
         return caller.conclude(mayThrowInterrupted);
     }
 
@@ -144,7 +144,7 @@ public final class Engine {
         }
         beforeThreadsEnd.run();
         try {
-            services.threads.rest(THREAD_EXIT_PATIENCE);
+            services.threads.releaseThreads(THREAD_EXIT_TIMEOUT);
         } catch (InterruptedException hurry) {
             Thread.currentThread().interrupt();
         }

@@ -19,9 +19,9 @@ final class ExtraThreads {
     private static final int LEAST_NESTED_ALLOWANCE = 64;
 
     /** A call that was refused a thread. */
-    interface Applicant {
+    interface Requester {
         /** Asks the executor anew, and returns false if the call no longer needs a thread. */
-        boolean applyAgain();
+        boolean requestAgain();
     }
 
     private final int allowance;
@@ -35,10 +35,10 @@ final class ExtraThreads {
     private final Set<SliceRunner> onExtraThreads = new HashSet<>();
 
     @GuardedBy("this")
-    private final Set<Applicant> refused = new LinkedHashSet<>();
+    private final Set<Requester> refused = new LinkedHashSet<>();
 
     @GuardedBy("this")
-    private final Set<Applicant> starting = new HashSet<>();
+    private final Set<Requester> starting = new HashSet<>();
 
     /** The allowance halves with each depth, so that a tree of calls has a bounded number of threads. */
     ExtraThreads(int maxThreads, int depth) {
@@ -48,7 +48,7 @@ final class ExtraThreads {
     }
 
     /** Returns whether the call may start a thread. If so, {@link #started} must follow. */
-    synchronized boolean reserve(Applicant call, boolean callerWaits) {
+    synchronized boolean reserve(Requester call, boolean callerWaits) {
         if (starting.contains(call)) {
             return false;
         }
@@ -72,14 +72,14 @@ final class ExtraThreads {
     }
 
     /** {@code runner} is null if the thread found no work, or could not be created. */
-    synchronized void started(Applicant call, @Nullable SliceRunner runner) {
+    synchronized void started(Requester call, @Nullable SliceRunner runner) {
         starting.remove(call);
         if (runner != null) {
             onExtraThreads.add(runner);
         }
     }
 
-    synchronized void joinedAsyncCall(Applicant call, SliceRunner runner) {
+    synchronized void joinedAsyncCall(Requester call, SliceRunner runner) {
         refused.remove(call);
         ofAsyncCalls.add(runner);
     }
@@ -92,7 +92,7 @@ final class ExtraThreads {
         inviteNext();
     }
 
-    void ended(Applicant call) {
+    void ended(Requester call) {
         synchronized (this) {
             refused.remove(call);
         }
@@ -100,14 +100,14 @@ final class ExtraThreads {
     }
 
     private void inviteNext() {
-        Applicant next;
+        Requester next;
         do {
             next = takeFirstRefused();
-        } while (next != null && !next.applyAgain());
+        } while (next != null && !next.requestAgain());
     }
 
-    private synchronized @Nullable Applicant takeFirstRefused() {
-        Applicant first = refused.isEmpty() ? null : refused.iterator().next();
+    private synchronized @Nullable Requester takeFirstRefused() {
+        Requester first = refused.isEmpty() ? null : refused.iterator().next();
         refused.remove(first);
         return first;
     }

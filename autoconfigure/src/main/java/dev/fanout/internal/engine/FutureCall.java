@@ -33,7 +33,7 @@ final class FutureCall {
         });
         if (call.placement().threads() == Placement.Threads.CALLER) {
             BlockingCall caller = new BlockingCall(driver);
-            caller.attendUntil(call::hasStartedAll);
+            caller.feedUntil(call::hasStartedAll);
             caller.restoreInterrupt();
         } else {
             new InputReader(call).read(Long.MAX_VALUE);

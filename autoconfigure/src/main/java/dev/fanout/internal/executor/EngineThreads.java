@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class EngineThreads {
 
     private static final Duration HELPER_KEEP_ALIVE = Duration.ofSeconds(30);
-    private static final Duration RESTING_KEEP_ALIVE = Duration.ofMillis(5);
+    private static final Duration SHUTDOWN_KEEP_ALIVE = Duration.ofMillis(5);
     private static final int MAX_CALLBACK_DEPTH = 16;
 
     /** How deep a thread is in callbacks. It holds no class of ours, as it stays on threads that outlive us. */
@@ -221,10 +221,10 @@ public final class EngineThreads {
         return clock.getAsLong();
     }
 
-    /** Lets idle threads go, and waits up to {@code patience} for all to end. */
-    public void rest(Duration patience) throws InterruptedException {
-        keepAlives.keySet().forEach(pool -> setKeepAlive(pool, RESTING_KEEP_ALIVE));
-        long deadline = System.nanoTime() + patience.toNanos();
+    /** Lets idle threads go, and waits up to {@code timeout} for all to end. */
+    public void releaseThreads(Duration timeout) throws InterruptedException {
+        keepAlives.keySet().forEach(pool -> setKeepAlive(pool, SHUTDOWN_KEEP_ALIVE));
+        long deadline = System.nanoTime() + timeout.toNanos();
         for (Thread thread : platformThreads) {
             if (thread != Thread.currentThread()) {
                 TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
@@ -232,7 +232,7 @@ public final class EngineThreads {
         }
     }
 
-    /** Undoes {@link #rest}. */
+    /** Undoes {@link #releaseThreads}. */
     public void resume() {
         keepAlives.forEach(EngineThreads::setKeepAlive);
     }

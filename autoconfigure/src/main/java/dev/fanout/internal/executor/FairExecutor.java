@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class FairExecutor {
 
     /** A user's executor that starts none of our tasks for this long counts as full. */
-    private static final Duration PATIENCE = Duration.ofMillis(200);
+    private static final Duration START_TIMEOUT = Duration.ofMillis(200);
 
     /** Deeper calls win a tie, so that a tree of calls unwinds before it widens. */
     private static final Comparator<Ticket> NEEDIEST_FIRST = (a, b) -> {
@@ -198,7 +198,7 @@ public final class FairExecutor {
     private synchronized void watchUserExecutor() {
         if (!watching && !queue.isEmpty()) {
             long before = searches;
-            Future<?> unused = threads.schedule(() -> carryOut(checkUserExecutor(before)), PATIENCE);
+            Future<?> unused = threads.schedule(() -> carryOut(checkUserExecutor(before)), START_TIMEOUT);
             watching = true;
         }
     }
@@ -299,7 +299,7 @@ public final class FairExecutor {
         });
     }
 
-    public boolean isFull() {
+    private boolean isFull() {
         return busy >= settings.maxThreads() || stalled;
     }
 
