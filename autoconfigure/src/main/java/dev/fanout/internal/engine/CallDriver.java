@@ -11,6 +11,7 @@ import dev.fanout.internal.executor.WorkSource;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.outcome.StopReason;
+import dev.fanout.internal.slice.Slices;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -42,6 +43,10 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
     private volatile Threads runsOn;
 
     private volatile @Nullable ExtraThreads extraThreads;
+
+    /** Set while its caller spins. Waking a second worker would take longer than all of a small call. */
+    private volatile boolean wantsOneWorker;
+
     private volatile boolean starved;
     private volatile boolean signalled;
     private volatile @Nullable Thread parked;
@@ -108,7 +113,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     @Override
     public int demand() {
-        return runsOn == Threads.CALLER ? 0 : call.demand();
+        return runsOn == Threads.CALLER || (wantsOneWorker && threads() > 0) ? 0 : call.demand();
     }
 
     @Override
@@ -246,12 +251,24 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     // On the application's threads
 
+    /** Says that this thread will {@link #await} the call's end. Reading a lazy input may keep it from that for long. */
+    void expectAwait() {
+        wantsOneWorker =
+                call.placement().onExecutor() && call.job().input() instanceof Slices && services.executor.isQuiet();
+    }
+
     /** Runs slices if they are this thread's to run, or else waits for a signal since the last wait. */
     void await() {
+        boolean hasSpun = wantsOneWorker;
+        if (hasSpun) {
+            Spin.until(() -> signalled);
+            wantsOneWorker = false;
+            ticket.offer();
+        }
         if (runsOn == Threads.CALLER ? workHere() : relieveStarvation()) {
             return;
         }
-        if (!signalled && services.executor.isQuiet()) {
+        if (!hasSpun && !signalled && services.executor.isQuiet()) {
             Spin.until(() -> signalled);
         }
         if (!signalled) {

@@ -54,6 +54,7 @@ public final class Engine {
 
     private static @Nullable Object runToEnd(CallDriver driver, boolean mayThrowInterrupted) throws Throwable {
         BlockingCall caller = new BlockingCall(driver);
+        driver.expectAwait();
         driver.start(() -> {});
         caller.feedUntil(driver.call()::hasEnded);
         return caller.conclude(mayThrowInterrupted);

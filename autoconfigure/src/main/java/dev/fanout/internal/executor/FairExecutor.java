@@ -224,7 +224,7 @@ public final class FairExecutor {
         WorkSource.Stay stay = joinNeediest();
         while (stay != null) {
             serve(stay);
-            stay = settings.reusesThreads() ? joinNext() : null;
+            stay = joinNext();
         }
     }
 
@@ -241,13 +241,16 @@ public final class FairExecutor {
         }
     }
 
-    /** One idle worker stays awake for a moment, which spares the next small call the cost of waking it. */
+    /**
+     * One idle worker stays awake for a moment, which spares the next small call the cost of waking it. A virtual thread
+     * serves no second call, but keeps its carrier awake for the one that does.
+     */
     private WorkSource.@Nullable Stay joinNext() {
         if (wanted == 0 && isQuiet() && spinning.compareAndSet(false, true)) {
             Spin.until(() -> wanted > 0);
             spinning.set(false);
         }
-        return wanted == 0 ? null : joinNeediest();
+        return wanted > 0 && settings.reusesThreads() ? joinNeediest() : null;
     }
 
     private WorkSource.@Nullable Stay joinNeediest() {

@@ -7,11 +7,11 @@ public final class Spin {
 
     static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
 
-    private static final long NANOS = 20_000;
+    private static final long NANOS = 50_000;
 
     private Spin() {}
 
-    /** Returns when the condition holds, or after 20 microseconds. */
+    /** Returns when the condition holds, or after 50 microseconds. */
     public static void until(BooleanSupplier condition) {
         long start = System.nanoTime();
         while (!condition.getAsBoolean() && System.nanoTime() - start < NANOS) {
