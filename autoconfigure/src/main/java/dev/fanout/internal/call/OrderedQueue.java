@@ -1,5 +1,6 @@
 package dev.fanout.internal.call;
 
+import dev.fanout.internal.executor.Spin;
 import java.util.concurrent.atomic.AtomicLongArray;
 
 /** Hands slices out in input order. A claim is one compare-and-set on a counter, and closing moves it out of reach. */
@@ -9,6 +10,9 @@ final class OrderedQueue implements SliceQueue {
 
     /** The counter sits mid-array, on a cache line of its own, as every worker writes it for every slice. */
     private static final int NEXT = 8;
+
+    /** With fewer slices left, a worker that backs off could delay the end of the call. */
+    private static final int BACK_OFF_ABOVE = 1_000;
 
     private final AtomicLongArray counter = new AtomicLongArray(2 * NEXT);
     private volatile long end;
@@ -32,6 +36,11 @@ final class OrderedQueue implements SliceQueue {
             long seen = counter.compareAndExchange(NEXT, slice, slice + 1);
             if (seen == slice) {
                 return slice;
+            }
+            if (end - seen > BACK_OFF_ABOVE) {
+                // Claims collide often only if slices are quicker than passing the counter between processors.
+                Spin.backOff();
+                seen = counter.get(NEXT);
             }
             slice = seen;
         }

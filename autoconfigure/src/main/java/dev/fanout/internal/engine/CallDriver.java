@@ -113,7 +113,8 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     @Override
     public int demand() {
-        return runsOn == Threads.CALLER || (wantsOneWorker && threads() > 0) ? 0 : call.demand();
+        int demand = runsOn == Threads.CALLER ? 0 : call.demand();
+        return wantsOneWorker ? Math.min(demand, threads() == 0 ? 1 : 0) : demand;
     }
 
     @Override

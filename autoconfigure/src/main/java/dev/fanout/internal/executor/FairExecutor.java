@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * Shares at most {@code max-threads} workers among the calls that can use them. Calls queue here, slices never do.
  *
  * <p>A worker is <em>searching</em> from the moment it is asked for until it joins a call or gives up, and
- * <em>busy</em> while it stays there. It joins the call with the fewest slices running. A call asks for as many new
- * workers as it already has, so a quick call is over before many have woken, and a slow one reaches any limit in a few
- * steps. When no worker can be had, each call that has none is told so, and finds a thread by itself.
+ * <em>busy</em> while it stays there. It joins the call with the fewest slices running. A call asks for eight workers, and
+ * then for as many more as it has, so a quick call is over before many have woken, and a slow one reaches any limit
+ * in a few steps. When no worker can be had, each call that has none is told so, and finds a thread by itself.
  *
  * <p>This lock is taken before a call's. Threads are started, and calls are told, after it is released.
  *
@@ -29,6 +29,8 @@ public final class FairExecutor {
 
     /** A user's executor that starts none of our tasks for this long counts as full. */
     private static final Duration START_TIMEOUT = Duration.ofMillis(200);
+
+    private static final int FIRST_WORKERS = 8;
 
     /** Deeper calls win a tie, so that a tree of calls unwinds before it widens. */
     private static final Comparator<Ticket> NEEDIEST_FIRST = (a, b) -> {
@@ -53,8 +55,9 @@ public final class FairExecutor {
     @GuardedBy("this")
     private final NavigableSet<Ticket> threadless = new TreeSet<>(NEEDIEST_FIRST);
 
+    /** The searching and the busy ones. */
     @GuardedBy("this")
-    private int searching;
+    private int workerCount;
 
     @GuardedBy("this")
     private long tickets;
@@ -66,7 +69,9 @@ public final class FairExecutor {
     @GuardedBy("this")
     private boolean watching;
 
-    private volatile int busy;
+    /** A worker lowers it without the lock, so that the end of its call does not wait for that. */
+    private final AtomicInteger busy = new AtomicInteger();
+
     private volatile int wanted;
 
     /** Whether workers that were asked for have been refused, or are overdue. */
@@ -130,7 +135,7 @@ public final class FairExecutor {
             ticket.depth = source.depth();
             ticket.number = keepsPlace ? ticket.number : tickets++;
             queue.add(ticket);
-            ticket.workers = Math.min(demand, Math.max(1, present));
+            ticket.workers = Math.min(demand, Math.max(FIRST_WORKERS, present));
             wanted += ticket.workers;
             if (present == 0) {
                 threadless.add(ticket);
@@ -140,9 +145,9 @@ public final class FairExecutor {
 
     @GuardedBy("this")
     private Dispatch dispatch() {
-        int newWorkers = Math.max(0, Math.min(wanted, settings.maxThreads() - busy) - searching);
+        int newWorkers = Math.max(0, Math.min(busy.get() + wanted, settings.maxThreads()) - workerCount);
         Dispatch dispatch = new Dispatch(newWorkers, takeStarved());
-        searching += newWorkers;
+        workerCount += newWorkers;
         return dispatch;
     }
 
@@ -172,7 +177,7 @@ public final class FairExecutor {
         } finally {
             if (unstarted > 0) {
                 synchronized (this) {
-                    searching -= unstarted;
+                    workerCount -= unstarted;
                 }
             }
         }
@@ -187,7 +192,7 @@ public final class FairExecutor {
     private void workerRefused() {
         List<Ticket> starved;
         synchronized (this) {
-            searching--;
+            workerCount--;
             stalled = true;
             starved = takeStarved();
         }
@@ -205,7 +210,7 @@ public final class FairExecutor {
 
     private synchronized Dispatch checkUserExecutor(long searchesBefore) {
         watching = false;
-        stalled |= searching > 0 && searches == searchesBefore;
+        stalled |= workerCount > busy.get() && searches == searchesBefore;
         return dispatch();
     }
 
@@ -233,10 +238,7 @@ public final class FairExecutor {
         try {
             stay.work();
         } finally {
-            synchronized (this) {
-                busy--;
-                searching++;
-            }
+            busy.decrementAndGet();
             stay.leave();
         }
     }
@@ -263,8 +265,7 @@ public final class FairExecutor {
                     Ticket neediest = queue.first();
                     stay = neediest.source.join();
                     if (stay != null) {
-                        searching--;
-                        busy++;
+                        busy.incrementAndGet();
                     }
                     requeue(neediest, false);
                 }
@@ -281,7 +282,7 @@ public final class FairExecutor {
     }
 
     private synchronized Dispatch giveUpSearch() {
-        searching--;
+        workerCount--;
         stalled = false;
         return dispatch();
     }
@@ -303,16 +304,16 @@ public final class FairExecutor {
     }
 
     private boolean isFull() {
-        return busy >= settings.maxThreads() || stalled;
+        return busy.get() >= settings.maxThreads() || stalled;
     }
 
     /** Whether a processor is likely to be free for a thread that would rather spin than park. */
     public boolean isQuiet() {
-        return Spin.PROCESSORS > 1 && busy <= Spin.PROCESSORS;
+        return Spin.PROCESSORS > 1 && busy.get() <= Spin.PROCESSORS;
     }
 
     public int activeThreads() {
-        return busy + extraThreads.get();
+        return busy.get() + extraThreads.get();
     }
 
     public synchronized int waitingCalls() {

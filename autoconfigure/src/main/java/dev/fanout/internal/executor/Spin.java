@@ -2,19 +2,29 @@ package dev.fanout.internal.executor;
 
 import java.util.function.BooleanSupplier;
 
-/** A short busy wait. Parking a thread and waking it again takes longer than a small call does in all. */
+/** Short busy waits. Parking a thread and waking it again takes longer than a small call does in all. */
 public final class Spin {
 
     static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
 
-    private static final long NANOS = 50_000;
+    private static final long WAIT_NANOS = 50_000;
+    private static final long BACK_OFF_NANOS = 20_000;
 
     private Spin() {}
 
     /** Returns when the condition holds, or after 50 microseconds. */
     public static void until(BooleanSupplier condition) {
+        spin(condition, WAIT_NANOS);
+    }
+
+    /** Returns after 20 microseconds. */
+    public static void backOff() {
+        spin(() -> false, BACK_OFF_NANOS);
+    }
+
+    private static void spin(BooleanSupplier condition, long nanos) {
         long start = System.nanoTime();
-        while (!condition.getAsBoolean() && System.nanoTime() - start < NANOS) {
+        while (!condition.getAsBoolean() && System.nanoTime() - start < nanos) {
             Thread.onSpinWait();
         }
     }
