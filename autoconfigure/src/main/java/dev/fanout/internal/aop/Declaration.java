@@ -10,6 +10,7 @@ import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.shape.Misuse;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -43,9 +44,13 @@ public record Declaration(
 
     /** Returns our annotations on one declaration of a method, whether direct or on another annotation. */
     static List<MergedAnnotation<Annotation>> annotationsOn(AnnotatedElement element) {
-        return MergedAnnotations.from(element).stream()
-                .filter(annotation -> ANNOTATIONS.containsKey(annotation.getType()))
-                .toList();
+        List<MergedAnnotation<Annotation>> found = new ArrayList<>();
+        for (MergedAnnotation<Annotation> annotation : MergedAnnotations.from(element)) {
+            if (ANNOTATIONS.containsKey(annotation.getType())) {
+                found.add(annotation);
+            }
+        }
+        return found;
     }
 
     static boolean isFanOutAnnotation(Class<?> annotationType) {

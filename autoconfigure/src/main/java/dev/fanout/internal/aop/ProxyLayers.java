@@ -1,8 +1,7 @@
 package dev.fanout.internal.aop;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
 import org.springframework.aop.Advisor;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
@@ -16,15 +15,22 @@ final class ProxyLayers {
     private ProxyLayers() {}
 
     static List<Object> of(Object bean) {
-        return Stream.iterate(bean, Objects::nonNull, AopProxyUtils::getSingletonTarget)
-                .toList();
+        List<Object> layers = new ArrayList<>();
+        for (Object layer = bean; layer != null; layer = AopProxyUtils.getSingletonTarget(layer)) {
+            layers.add(layer);
+        }
+        return layers;
     }
 
     /** Returns the advice of a layer, or none if it is no proxy or an opaque one. */
     static List<Object> adviceOf(Object layer) {
-        return layer instanceof Advised proxy
-                ? Stream.of(proxy.getAdvisors()).<Object>map(Advisor::getAdvice).toList()
-                : List.of();
+        List<Object> advice = new ArrayList<>();
+        if (layer instanceof Advised proxy) {
+            for (Advisor advisor : proxy.getAdvisors()) {
+                advice.add(advisor.getAdvice());
+            }
+        }
+        return advice;
     }
 
     /** Returns the index of the innermost layer that has {@code advice}, or -1. */
@@ -37,9 +43,14 @@ final class ProxyLayers {
     }
 
     static List<Object> transactionAdviceOf(List<Object> layers) {
-        return layers.stream()
-                .flatMap(layer -> adviceOf(layer).stream())
-                .filter(advice -> AdviceKind.of(advice) == AdviceKind.TRANSACTION)
-                .toList();
+        List<Object> found = new ArrayList<>();
+        for (Object layer : layers) {
+            for (Object advice : adviceOf(layer)) {
+                if (AdviceKind.of(advice) == AdviceKind.TRANSACTION) {
+                    found.add(advice);
+                }
+            }
+        }
+        return found;
     }
 }

@@ -13,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -33,6 +34,7 @@ import org.springframework.util.ReflectionUtils;
 final class SelfCalls {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
+    private static final Pattern LAMBDA = Pattern.compile("^lambda\\$(.+)\\$\\d+$");
 
     /** The fan-out methods, by the name and descriptor of every declaration: a superclass calls the one it knows. */
     private final Map<String, FanOutMethod> bySignature = new HashMap<>();
@@ -92,7 +94,7 @@ final class SelfCalls {
                     return null;
                 }
                 String written = className.substring(className.lastIndexOf('/') + 1) + "."
-                        + name.replaceFirst("^lambda\\$(.+)\\$\\d+$", "$1");
+                        + LAMBDA.matcher(name).replaceFirst("$1");
                 return new Caller(type, written, bySignature.get(name + descriptor)).visitor(beanVariable);
             }
         });

@@ -1,8 +1,8 @@
 package dev.fanout.internal.context.application;
 
 import java.lang.reflect.Field;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
@@ -21,11 +21,16 @@ record Holder(Field field, @Nullable Object bean, boolean listed) {
         ReflectionUtils.makeAccessible(field);
     }
 
+    /** Runs for every bean at start-up, where a stream is measurably slower. */
     static List<Field> fieldsOf(Class<?> type) {
         try {
-            return Stream.of(type.getDeclaredFields())
-                    .filter(field -> ThreadLocal.class.isAssignableFrom(field.getType()))
-                    .toList();
+            List<Field> fields = new ArrayList<>();
+            for (Field field : type.getDeclaredFields()) {
+                if (ThreadLocal.class.isAssignableFrom(field.getType())) {
+                    fields.add(field);
+                }
+            }
+            return fields;
         } catch (LinkageError needsAnAbsentLibrary) {
             return List.of();
         }

@@ -95,9 +95,11 @@ final class Holders {
                 fields.addAll(Holder.fieldsOf(each));
             }
         }
-        carried.stream()
-                .filter(field -> field.getDeclaringClass().isAssignableFrom(type))
-                .forEach(fields::add);
+        for (Field field : carried) {
+            if (field.getDeclaringClass().isAssignableFrom(type)) {
+                fields.add(field);
+            }
+        }
         fields.removeAll(ignored);
         return List.copyOf(fields);
     }
