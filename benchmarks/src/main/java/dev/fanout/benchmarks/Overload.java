@@ -113,7 +113,7 @@ final class Overload {
         };
     }
 
-    /** Returns the tables, and writes the figures behind them to a file. */
+    /** Returns the tables, and writes the figures behind them and their chart to files. */
     String run() throws IOException {
         LoggingSystem.get(getClass().getClassLoader()).setLogLevel("dev.fanout", LogLevel.WARN);
         try (AnnotationConfigApplicationContext retries =
@@ -123,7 +123,13 @@ final class Overload {
         describeServices();
         measureHedges();
         Path file = Files.write(Library.target().resolve(NAME + ".tsv"), figures);
-        System.err.println("The figures are in " + file);
+        String chart = Chart.bars(
+                "Items served, as a share of the best fixed limit for each service",
+                Mapper.loop(ROWS, Row::service),
+                contenders.subList(1, contenders.size()),
+                (row, contender) -> percent(contender, row));
+        Path image = Files.writeString(Library.target().resolve(NAME + ".svg"), chart);
+        System.err.println("The figures are in " + file + ", and their chart in " + image);
         return text.toString();
     }
 
