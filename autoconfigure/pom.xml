@@ -473,10 +473,10 @@
     <profile>
       <id>mutation</id>
       <properties>
-        <targetClasses>dev.fanout.internal.engine.*,dev.fanout.internal.limit.*</targetClasses>
-        <targetTests>dev.fanout.internal.engine.*,dev.fanout.internal.limit.*,*.StandaloneFanOutTests</targetTests>
+        <targetClasses>dev.fanout.internal.call.*,dev.fanout.internal.engine.*,dev.fanout.internal.executor.*,dev.fanout.internal.outcome.*,dev.fanout.internal.limit.*</targetClasses>
+        <targetTests>dev.fanout.engine.*,dev.fanout.internal.limit.*,dev.fanout.internal.engine.*,dev.fanout.internal.executor.*,*.StandaloneFanOutTests,*.LocalLimitTests,*.KeyTests,*.StallTests,*.StreamResultTests,*.LazyInputTests,*.ReactiveTests,*.ListenerTests,*.ProgressTests,*.CallerTransactionTests</targetTests>
         <excludedClasses>*Tests*</excludedClasses>
-        <excludedTestClasses>*InterleavingTests,*.ConstantMemoryTests,*.LawTests</excludedTestClasses>
+        <excludedTestClasses>*InterleavingTests,*.BehaviourTests</excludedTestClasses>
       </properties>
       <build>
         <plugins>
@@ -487,12 +487,13 @@
             <configuration>
               <!-- A mutant often hangs, which leaves the processors idle. -->
               <threads>8</threads>
-              <timeoutConstant>8000</timeoutConstant>
+              <timeoutConstant>10000</timeoutConstant>
               <mutationUnitSize>40</mutationUnitSize>
               <jvmArgs>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
                 <arg>-Xmx1g</arg>
+                <arg>-Dfanout.test.patience=4</arg>
               </jvmArgs>
               <outputFormats>HTML,CSV</outputFormats>
             </configuration>

@@ -27,7 +27,7 @@ public final class Apps {
         await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(2))
-                .atMost(Duration.ofSeconds(30))
+                .atMost(Duration.ofSeconds(Latches.PATIENCE_SECONDS))
                 .untilAsserted(assertion::run);
     }
 

@@ -6,7 +6,8 @@ import java.util.concurrent.TimeUnit;
 /** Waits that fail a test instead of hanging it. */
 public final class Latches {
 
-    private static final long PATIENCE_SECONDS = 30;
+    /** Mutation testing lowers it, as many of its runs wait in vain. */
+    static final long PATIENCE_SECONDS = Long.getLong("fanout.test.patience", 30);
 
     private Latches() {}
 
