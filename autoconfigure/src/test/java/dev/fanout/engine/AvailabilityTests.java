@@ -13,6 +13,7 @@ import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fanout.FailurePolicy;
 import dev.fanout.FanOut;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
@@ -103,6 +104,11 @@ class AvailabilityTests {
             assertThat(plan.map(upTo(9).stream(), item -> item)).isEqualTo(upTo(9));
             assertThat(plan.timeout(LONG).map(upTo(9), item -> Thread.currentThread()))
                     .doesNotContain(Thread.currentThread());
+            // The interrupts of these two could hide one that was meant for the caller.
+            assertThat(plan.onFailure(FailurePolicy.CANCEL).map(upTo(9), item -> Thread.currentThread()))
+                    .doesNotContain(Thread.currentThread());
+            assertThat(plan.<Integer, Thread>first(upTo(9), item -> Thread.currentThread()))
+                    .isNotSameAs(Thread.currentThread());
             assertThat(plan.stream(upTo(99), item -> item).toList()).isEqualTo(upTo(99));
             List<CompletableFuture<List<Integer>>> futures = upTo(50).stream()
                     .map(call -> plan.mapAsync(

@@ -1,5 +1,6 @@
 package dev.fanout.internal.engine;
 
+import dev.fanout.FailurePolicy;
 import dev.fanout.internal.call.Call;
 import dev.fanout.internal.call.Nesting;
 import dev.fanout.internal.call.Placement;
@@ -282,23 +283,31 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
         signalled = false;
     }
 
-    /**
-     * Returns whether this thread has run slices. It may not under a timeout, which could not end its wait, or for a
-     * stream, whose reader may have another context by now.
-     */
+    /** Returns whether this thread has run slices. */
     private boolean relieveStarvation() {
         if (!starved) {
             return false;
         }
         starved = false;
-        if (runsOn == Threads.EXECUTOR_OR_CALLER
-                && !streaming
-                && !call.job().settings().hasTimeout()
-                && (depth() + 1) % CALLS_PER_STACK != 0) {
+        if (mayUseCallersThread()) {
             return needsThread() && workHere();
         }
         startExtraThread();
         return false;
+    }
+
+    /**
+     * A timeout could not end the caller's wait in a slice, and a stream's reader may have another context by now. An
+     * interrupt that one slice's outcome sends to the others could hide one that was meant for the caller.
+     */
+    private boolean mayUseCallersThread() {
+        Job job = call.job();
+        return runsOn == Threads.EXECUTOR_OR_CALLER
+                && !streaming
+                && !job.settings().hasTimeout()
+                && job.policy() != FailurePolicy.CANCEL
+                && job.goal() != Job.Goal.FIRST_SUCCESS
+                && (depth() + 1) % CALLS_PER_STACK != 0;
     }
 
     private boolean workHere() {
