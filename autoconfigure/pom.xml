@@ -486,14 +486,18 @@
             <version>1.30.2</version>
             <configuration>
               <!-- A mutant often hangs, which leaves the processors idle. -->
-              <threads>8</threads>
-              <timeoutConstant>10000</timeoutConstant>
-              <mutationUnitSize>40</mutationUnitSize>
+              <threads>6</threads>
+              <timeoutConstant>15000</timeoutConstant>
+              <mutationUnitSize>60</mutationUnitSize>
+              <excludedGroups>slow</excludedGroups>
               <jvmArgs>
                 <arg>-XX:TieredStopAtLevel=1</arg>
                 <arg>-XX:+UseSerialGC</arg>
                 <arg>-Xmx1g</arg>
-                <arg>-Dfanout.test.patience=4</arg>
+                <!-- A test that fails by itself spares the start of another JVM. -->
+                <arg>-Dfanout.test.patience=3</arg>
+                <arg>-Djunit.jupiter.execution.timeout.testable.method.default=8s</arg>
+                <arg>-Djunit.jupiter.execution.timeout.thread.mode.default=SEPARATE_THREAD</arg>
               </jvmArgs>
               <outputFormats>HTML,CSV</outputFormats>
             </configuration>

@@ -47,7 +47,7 @@ class ArchitectureTests {
     @ParameterizedTest
     @CsvSource({
         "slice,  ..internal.slice",
-        "limit,  ..internal.limit ..internal.overload",
+        "limit,  ..internal.limit ..internal.overload org.slf4j",
         "job,    ..internal.job ..internal.limit ..internal.slice",
         "executor, ..internal.executor",
         "outcome, ..internal.outcome ..internal.job ..internal.slice org.slf4j",

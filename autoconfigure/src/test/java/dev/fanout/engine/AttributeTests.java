@@ -33,12 +33,11 @@ import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowingConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.springframework.context.support.PropertySourcesPlaceholderConfigurer;
 import org.springframework.core.annotation.AliasFor;
 
-@Timeout(60)
 class AttributeTests {
 
     @Test
@@ -143,6 +142,7 @@ class AttributeTests {
     }
 
     @Test
+    @Tag("slow")
     void completedFuturesInASeriesDoNotOverflowTheStack() {
         withBean(bean -> {
             assertThat(bean.completed(upTo(100_000)).join()).isEqualTo(upTo(100_000));

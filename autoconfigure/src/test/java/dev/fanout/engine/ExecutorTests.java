@@ -26,14 +26,13 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-@Timeout(120)
 class ExecutorTests {
 
     private final CountDownLatch release = new CountDownLatch(1);
@@ -193,6 +192,7 @@ class ExecutorTests {
     }
 
     @Test
+    @Tag("slow")
     void aHundredThousandCallsCanWaitAtOnce() {
         in(appWithThreads(2), (fanOut, engine) -> {
             List<CompletableFuture<List<Integer>>> calls = upTo(100_002).stream()

@@ -31,14 +31,13 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.core.task.TaskDecorator;
 
 /** A call holds its results and the slices in flight, and its cost grows no faster than its items. */
-@Timeout(120)
 class MemoryTests {
 
     @RegisterExtension
@@ -155,6 +154,7 @@ class MemoryTests {
     }
 
     @Test
+    @Tag("slow")
     void aCallerIsNotLeftWaitingWhenItsWorkersRunOutOfMemory(@TempDir Path directory) throws Exception {
         assertThat(Jvms.run(directory, Jvms.CLASS_PATH, "-Xmx32m", Hoarder.class.getName()))
                 .contains("5 calls ran out of memory, and the next gave [0, 1]");

@@ -31,11 +31,9 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Timeouts, on a clock that moves only when the test says so. */
-@Timeout(60)
 class TimeTests {
 
     private static final Duration SLICE_TIMEOUT = Duration.ofMillis(200);

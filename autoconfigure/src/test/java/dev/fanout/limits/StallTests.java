@@ -18,6 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -70,6 +71,7 @@ class StallTests {
     }
 
     @Test
+    @Tag("slow")
     void aClusterLimitStallsThoughEachInstanceHoldsOnlyAPart() {
         String[] properties = {"a.concurrency=2", "a.stall-timeout=200ms"};
         CountDownLatch bothHeld = new CountDownLatch(2);

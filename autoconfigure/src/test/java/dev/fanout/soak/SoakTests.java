@@ -21,11 +21,13 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.ApplicationContext;
 
 /** Random calls from many callers. The seed fixes the calls; their interleaving is the scheduler's. */
+@Timeout(value = 1, unit = TimeUnit.HOURS)
 class SoakTests {
 
     private static final long SEED = Long.getLong("fanout.soak.seed", 1);

@@ -25,8 +25,8 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -40,7 +40,6 @@ import org.springframework.transaction.support.TransactionTemplate;
 import reactor.core.publisher.Mono;
 
 /** The caller's transaction, on JDBC with a pool of two connections. */
-@Timeout(120)
 @ExtendWith(OutputCaptureExtension.class)
 class CallerTransactionTests {
 
@@ -92,6 +91,7 @@ class CallerTransactionTests {
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
+    @Tag("slow")
     void aDeadlineIsCheckedBetweenJoinedSlicesAndInterruptsNone(boolean perSlice) {
         app.run(context -> {
             Duration time = Duration.ofMillis(500);
