@@ -193,7 +193,8 @@ public final class FairExecutor {
         List<Ticket> starved;
         synchronized (this) {
             workerCount--;
-            stalled = true;
+            // Another worker may still be on its way.
+            stalled |= workerCount == busy.get();
             starved = takeStarved();
         }
         carryOut(new Dispatch(0, starved));
