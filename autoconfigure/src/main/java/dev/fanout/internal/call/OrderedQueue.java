@@ -14,6 +14,8 @@ final class OrderedQueue implements SliceQueue {
     /** With fewer slices left, a worker that backs off could delay the end of the call. */
     private static final int BACK_OFF_ABOVE = 1_000;
 
+    private static final int CLAIMS_PER_CHECK = 64;
+
     private final AtomicLongArray counter = new AtomicLongArray(2 * NEXT);
     private volatile long end;
     private volatile boolean sealed;
@@ -32,15 +34,16 @@ final class OrderedQueue implements SliceQueue {
     @Override
     public long claim() {
         long slice = counter.get(NEXT);
+        if (slice % CLAIMS_PER_CHECK == 0 && end - slice > BACK_OFF_ABOVE) {
+            // Slices that are quicker than passing the counter between processors run faster on one.
+            long before = slice;
+            Spin.backOffIf(() -> counter.get(NEXT) != before);
+            slice = counter.get(NEXT);
+        }
         while (slice < end) {
             long seen = counter.compareAndExchange(NEXT, slice, slice + 1);
             if (seen == slice) {
                 return slice;
-            }
-            if (end - seen > BACK_OFF_ABOVE) {
-                // Claims collide often only if slices are quicker than passing the counter between processors.
-                Spin.backOff();
-                seen = counter.get(NEXT);
             }
             slice = seen;
         }

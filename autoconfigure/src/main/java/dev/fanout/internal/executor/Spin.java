@@ -8,7 +8,7 @@ public final class Spin {
     static final int PROCESSORS = Runtime.getRuntime().availableProcessors();
 
     private static final long WAIT_NANOS = 50_000;
-    private static final long BACK_OFF_NANOS = 20_000;
+    private static final long CHECK_NANOS = 200;
 
     private Spin() {}
 
@@ -17,9 +17,12 @@ public final class Spin {
         spin(condition, WAIT_NANOS);
     }
 
-    /** Returns after 20 microseconds. */
-    public static void backOff() {
-        spin(() -> false, BACK_OFF_NANOS);
+    /** Waits 50 microseconds if contention shows within the next 200 nanoseconds. */
+    public static void backOffIf(BooleanSupplier contended) {
+        spin(contended, CHECK_NANOS);
+        if (contended.getAsBoolean()) {
+            until(() -> false);
+        }
     }
 
     private static void spin(BooleanSupplier condition, long nanos) {
