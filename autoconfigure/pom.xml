@@ -13,10 +13,10 @@
   <name>Fanout auto-configuration</name>
 
   <properties>
-    <shiro.version>3.0.0</shiro.version>
+    <shiro.version>3.0.2</shiro.version>
     <test-classes>test-classes</test-classes>
-    <aws-sdk.version>2.59.7</aws-sdk.version>
-    <grpc.version>1.84.1</grpc.version>
+    <aws-sdk.version>2.61.10</aws-sdk.version>
+    <grpc.version>1.86.0</grpc.version>
   </properties>
 
   <dependencies>
@@ -73,7 +73,7 @@
     <dependency>
       <groupId>io.github.openfeign</groupId>
       <artifactId>feign-core</artifactId>
-      <version>13.17</version>
+      <version>13.18</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -136,7 +136,7 @@
     <dependency>
       <groupId>io.sentry</groupId>
       <artifactId>sentry</artifactId>
-      <version>8.64.0</version>
+      <version>8.69.1</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -160,7 +160,7 @@
     <dependency>
       <groupId>com.baomidou</groupId>
       <artifactId>dynamic-datasource-spring</artifactId>
-      <version>4.3.1</version>
+      <version>4.5.0</version>
       <optional>true</optional>
     </dependency>
     <dependency>

@@ -15,7 +15,7 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
     <jmh.version>1.37</jmh.version>
-    <parallel-collectors.version>2.6.1</parallel-collectors.version>
+    <parallel-collectors.version>3.4.0</parallel-collectors.version>
   </properties>
 
   <dependencies>
@@ -153,42 +153,6 @@
   </build>
 
   <profiles>
-    <profile>
-      <id>java-21</id>
-      <activation>
-        <jdk>[21,)</jdk>
-      </activation>
-      <properties>
-        <parallel-collectors.version>3.4.0</parallel-collectors.version>
-      </properties>
-    </profile>
-    <profile>
-      <id>java-24</id>
-      <activation>
-        <jdk>[24,)</jdk>
-      </activation>
-      <properties>
-        <maven.compiler.release>24</maven.compiler.release>
-      </properties>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration>
-                  <compileSourceRoots>
-                    <root>${project.basedir}/src/main/java</root>
-                    <root>${project.basedir}/src/main/java24</root>
-                  </compileSourceRoots>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
     <!-- For the run script: one directory of jars for each constant of Library. -->
     <profile>
       <id>benchmark-libraries</id>

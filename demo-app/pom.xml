@@ -50,7 +50,7 @@
         <configuration>
           <archive>
             <manifestEntries>
-              <!-- The progress bar asks JLine for the terminal's width; without this, Java 24 and later warn. -->
+              <!-- The progress bar asks JLine for the terminal's width; without this, Java warns. -->
               <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
             </manifestEntries>
           </archive>

@@ -81,7 +81,7 @@
     <dependency>
       <groupId>org.springframework.ai</groupId>
       <artifactId>spring-ai-openai</artifactId>
-      <version>2.0.2</version>
+      <version>2.1.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -92,7 +92,7 @@
     <dependency>
       <groupId>org.mybatis</groupId>
       <artifactId>mybatis</artifactId>
-      <version>3.5.19</version>
+      <version>3.6.0</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -75,12 +75,11 @@
   </build>
 
   <profiles>
-    <!-- Compiles with the Kotlin that Boot 3.5 manages, against the library as an earlier build made it with Boot 4. -->
+    <!-- Runs on Boot 3.5, against the library as an earlier build made it with Boot 4. -->
     <profile>
       <id>boot-3.5</id>
       <properties>
         <spring-boot.version>3.5.16</spring-boot.version>
-        <kotlin.version>1.9.25</kotlin.version>
         <test-classes>test-classes-boot-3.5</test-classes>
       </properties>
     </profile>

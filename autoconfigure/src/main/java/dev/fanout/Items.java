@@ -12,7 +12,7 @@ import java.lang.annotation.Target;
  * {@code IllegalArgumentException}, and {@code key}, {@code weight} and a report see the first of them.
  *
  * <p><b>Types</b> match exactly, so a {@code Page} is not taken for an {@code Iterable}, and a {@code Flux},
- * {@code IntStream} or {@code Iterator} is not split. Inputs and results may be arrays, Java 21's {@code Sequenced}
+ * {@code IntStream} or {@code Iterator} is not split. Inputs and results may be arrays, the {@code Sequenced}
  * types, or {@code Iterable, Collection, Stream, List, Queue, Deque, ArrayList, LinkedList, ArrayDeque, Vector, Set,
  * SortedSet, NavigableSet, HashSet, LinkedHashSet, TreeSet, EnumSet, ConcurrentSkipListSet, Map, SortedMap,
  * NavigableMap, ConcurrentMap, ConcurrentNavigableMap, HashMap, LinkedHashMap, TreeMap, EnumMap, ConcurrentHashMap} and

@@ -34,7 +34,7 @@ final class ApplicationSurroundings implements Surroundings {
         return new ContextCapture(
                 collaborators,
                 decorators.isEmpty() ? null : new CompositeTaskDecorator(decorators)::decorate,
-                collaborators.all(ApplicationState.class).get(0));
+                collaborators.all(ApplicationState.class).getFirst());
     }
 
     @Override

@@ -75,8 +75,7 @@ class EngineConfiguration {
             LazyBeanCreation lazyBeans) {
         ExecutorProperties executor = properties.executor();
         executor.check();
-        boolean virtual = environment.getProperty("spring.threads.virtual.enabled", boolean.class, false)
-                && ExecutorSettings.supportsVirtualThreads();
+        boolean virtual = environment.getProperty("spring.threads.virtual.enabled", boolean.class, false);
         ExecutorSettings settings = new ExecutorSettings(
                 executor.maxThreads() != null ? executor.maxThreads() : ExecutorSettings.defaultMaxThreads(virtual),
                 executor.threadNamePrefix(),

@@ -163,7 +163,7 @@ public final class StandaloneFanOut implements FanOut, AutoCloseable {
             return this;
         }
 
-        /** Runs slices on virtual threads, which needs Java 21 or later. */
+        /** Runs slices on virtual threads. */
         public Builder virtualThreads(boolean virtual) {
             this.virtual = virtual;
             return this;

@@ -255,7 +255,9 @@ class AdviceOrderTests {
                 .withBean(Plain.class)
                 .run(context -> {
                     Plain plain = context.getBean(Plain.class);
-                    assertThat(plain.proxies(THREE)).hasSize(3).allMatch(proxy -> proxy == plain);
+                    assertThat(plain.proxies(THREE))
+                            .hasSize(3)
+                            .allSatisfy(proxy -> assertThat(proxy).isSameAs(plain));
                     assertThatThrownBy(() ->
                                     context.getBean(FanOut.class).parallel().map(THREE, n -> AopContext.currentProxy()))
                             .hasMessageContaining("Cannot find current proxy");

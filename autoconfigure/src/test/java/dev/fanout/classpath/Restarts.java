@@ -4,10 +4,8 @@ import dev.fanout.testing.Isolation;
 import java.lang.ref.WeakReference;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -28,7 +26,6 @@ public final class Restarts {
             // Every tenth time the library is reloaded with the application, as in a servlet container.
             loaders.add(runOnce(restart % 10 == 9 ? "dev.fanout." : SmallApplication.class.getName()));
         }
-        replaceTheJdksCachedRecordType();
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(20);
         while (!loaders.isEmpty() && System.nanoTime() - deadline < 0) {
             System.gc();
@@ -41,12 +38,6 @@ public final class Restarts {
     private static void useSpringsOwnConstantsFirst() throws ClassNotFoundException {
         Class.forName("org.springframework.cglib.core.ClassNameReader");
         new Binder(new MapConfigurationPropertySource(Map.of("number", "1"))).bind("number", int.class);
-    }
-
-    /** Java 17 keeps the component type of whichever record's {@code equals} or {@code hashCode} it linked last. */
-    private static void replaceTheJdksCachedRecordType() {
-        record Last(Thread.State state) {}
-        Set<Last> unused = new HashSet<>(List.of(new Last(Thread.State.NEW), new Last(Thread.State.NEW)));
     }
 
     private static WeakReference<ClassLoader> runOnce(String reloaded) throws Exception {

@@ -153,6 +153,7 @@ class ContextTests {
     }
 
     @Test
+    @SuppressWarnings("ReferenceEquality")
     void theRequestReachesBlockingCallsOnlyAndTheRestReachesAll() {
         app.run(context -> {
             Probe probe = context.getBean(Probe.class);

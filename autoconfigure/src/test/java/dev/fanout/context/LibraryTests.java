@@ -32,10 +32,7 @@ import io.sentry.NoOpTransportFactory;
 import io.sentry.Sentry;
 import io.sentry.SentryEvent;
 import java.io.File;
-import java.lang.reflect.Method;
 import java.nio.file.Path;
-import java.security.AccessController;
-import java.security.PrivilegedAction;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -71,7 +68,6 @@ import org.springframework.core.Ordered;
 import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
-import org.springframework.util.ReflectionUtils;
 
 /** Each library's state, on one worker that serves one user after another. */
 @Timeout(120)
@@ -307,60 +303,50 @@ class LibraryTests {
     }
 
     @Test
-    @SuppressWarnings("removal") // Java 17 has nothing else.
     void theJaasSubject() {
         assertCarried(
                 app,
-                (name, task) -> Subject.doAs(subjectOf(name), (PrivilegedAction<Boolean>) () -> {
+                (name, task) -> Subject.callAs(subjectOf(name), () -> {
                     task.run();
                     return true;
                 }),
-                LibraryTests::jaasSubject,
+                Subject::current,
                 () -> {});
     }
 
     @Test
-    @SuppressWarnings("removal")
     void aContinuationDoesNotRunAsTheJaasSubjectWhoseCallCreatedTheWorker() {
         app.run(context -> {
             Plan plan = context.getBean(FanOut.class).parallel();
-            Subject.doAs(subjectOf("ann"), (PrivilegedAction<Object>) () -> plan.map(TWO, id -> id));
+            Subject.callAs(subjectOf("ann"), () -> plan.map(TWO, id -> id));
             Apps.assertIdle(context);
             CountDownLatch attached = new CountDownLatch(1);
             CompletableFuture<Object> seen = plan.mapAsync(List.of(1), id -> {
                         Latches.await(attached);
                         return CompletableFuture.completedFuture(id);
                     })
-                    .thenApply(ids -> jaasSubject());
+                    .thenApply(ids -> Subject.current());
             attached.countDown();
             Apps.eventually(() -> assertThat(seen).isCompletedWithValue(null));
         });
     }
 
     @Test
-    @SuppressWarnings("removal")
     void norDoesASliceOnAThreadOfTheUsersExecutor() {
         ExecutorService executor = Executors.newSingleThreadExecutor();
-        Subject.doAs(subjectOf("ann"), (PrivilegedAction<Object>)
+        Subject.callAs(
+                subjectOf("ann"),
                 () -> CompletableFuture.runAsync(() -> {}, executor).join());
         app.withBean("own", ExecutorService.class, () -> executor)
                 .withPropertyValues("fanout.executor.bean-name=own")
                 .run(context -> assertThat(
-                                context.getBean(FanOut.class).parallel().map(List.of(1), id -> jaasSubject()))
+                                context.getBean(FanOut.class).parallel().map(List.of(1), id -> Subject.current()))
                         .containsOnlyNulls());
         executor.shutdown();
     }
 
     private static Subject subjectOf(String name) {
         return new Subject(true, Set.of(new X500Principal("CN=" + name)), Set.of(), Set.of());
-    }
-
-    @SuppressWarnings("removal")
-    private static Object jaasSubject() {
-        Method current = ReflectionUtils.findMethod(Subject.class, "current");
-        return current == null
-                ? Subject.getSubject(AccessController.getContext())
-                : ReflectionUtils.invokeMethod(current, null);
     }
 
     @Test

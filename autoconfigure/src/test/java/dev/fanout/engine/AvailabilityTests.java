@@ -21,7 +21,6 @@ import dev.fanout.Parallel;
 import dev.fanout.Plan;
 import dev.fanout.internal.call.Call;
 import dev.fanout.internal.engine.Engine;
-import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Peak;
 import dev.fanout.testing.Warnings;
@@ -351,9 +350,7 @@ class AvailabilityTests {
 
     @Test
     void withNoKeepAliveAThreadServesOneCall() {
-        List<String> settings = ExecutorSettings.supportsVirtualThreads()
-                ? List.of("fanout.executor.keep-alive=0", "spring.threads.virtual.enabled=true")
-                : List.of("fanout.executor.keep-alive=0");
+        List<String> settings = List.of("fanout.executor.keep-alive=0", "spring.threads.virtual.enabled=true");
         for (String setting : settings) {
             in(app(setting, "fanout.executor.max-threads=1"), (fanOut, engine) -> {
                 List<CompletableFuture<List<Thread>>> calls = upTo(50).stream()

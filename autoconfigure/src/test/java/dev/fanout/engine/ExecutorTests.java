@@ -28,8 +28,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -52,7 +50,6 @@ class ExecutorTests {
     }
 
     @Test
-    @EnabledForJreRange(min = JRE.JAVA_21)
     void parallelReaches10000VirtualThreadsAndNoMore() {
         CountDownLatch full = new CountDownLatch(10_000);
         in(
@@ -63,17 +60,6 @@ class ExecutorTests {
                     peak.exit();
                 }));
         assertThat(peak.most()).isEqualTo(10_000);
-    }
-
-    @Test
-    @EnabledForJreRange(max = JRE.JAVA_20)
-    void beforeJava21AskingForVirtualThreadsGivesThePlatformDefault() {
-        in(app("spring.threads.virtual.enabled=true"), (fanOut, engine) -> {
-            assertThat(engine.maxThreads()).isEqualTo(256);
-            assertThat(fanOut.parallel()
-                            .map(upTo(2), item -> Thread.currentThread().getName()))
-                    .allMatch(name -> name.startsWith("fanout-"));
-        });
     }
 
     @Test

@@ -171,7 +171,7 @@ class MemoryTests {
             for (int call = 0; call < 5; call++) {
                 try {
                     plan.forEach(items, item -> {
-                        while (item >= 0) {
+                        while (true) {
                             hoard.updateAndGet(earlier -> new Object[] {earlier, new byte[256]});
                         }
                     });

@@ -106,7 +106,7 @@ class RetryTests {
         Background<List<Integer>> caller =
                 Background.start(() -> retrying(stepped.fanOut.limited(2), 1).mapBatches(upTo(2), 2, batch -> {
                     if (attempts.isEmpty()) {
-                        attempts.add(batch.remove(0));
+                        attempts.add(batch.removeFirst());
                         throw new OverloadException(Duration.ofSeconds(7), null);
                     }
                     return batch;

@@ -1,6 +1,5 @@
 package dev.fanout.engine;
 
-import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.job.Unchecked;
 import dev.fanout.testing.App;
 import java.lang.reflect.InvocationTargetException;
@@ -20,7 +19,7 @@ record Variant(String annotation, boolean future, boolean classProxy, boolean vi
 
     static List<Variant> all() {
         List<Variant> all = new ArrayList<>();
-        for (boolean virtual : ExecutorSettings.supportsVirtualThreads() ? List.of(false, true) : List.of(false)) {
+        for (boolean virtual : List.of(false, true)) {
             for (boolean classProxy : List.of(false, true)) {
                 for (String annotation : List.of("series", "parallel", "limited")) {
                     all.add(new Variant(annotation, false, classProxy, virtual));

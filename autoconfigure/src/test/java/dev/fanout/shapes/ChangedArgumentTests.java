@@ -143,7 +143,7 @@ class ChangedArgumentTests {
     @Test
     void anArgumentThatRefusesTheChangeStaysAsItIs() {
         for (List<Integer> items : List.of(List.of(1, 2), Arrays.asList(1, 2))) {
-            editor.each(items, list -> list.remove((Integer) 1));
+            editor.each(items, list -> list.remove(/* element */ (Integer) 1));
             assertThat(items).containsExactly(1, 2);
         }
     }
@@ -152,7 +152,7 @@ class ChangedArgumentTests {
     void aListThatWasAlsoChangedFromOutsideIsNotOverwritten() {
         List<Integer> items = new ArrayList<>(List.of(1, 2));
 
-        assertThatThrownBy(() -> editor.inSeries(items, list -> items.add(list.remove(0))))
+        assertThatThrownBy(() -> editor.inSeries(items, list -> items.add(list.removeFirst())))
                 .isInstanceOf(ConcurrentModificationException.class);
 
         assertThat(items).containsExactly(1, 2, 1, 2);

@@ -1,7 +1,6 @@
 package dev.fanout.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import ch.qos.logback.classic.Level;
 import dev.fanout.FanOut;
@@ -69,7 +68,6 @@ class SoakTests {
 
     @Test
     void onVirtualThreads() {
-        assumeTrue(Runtime.version().feature() >= 21, "Virtual threads need Java 21");
         soak(runner.withPropertyValues("spring.threads.virtual.enabled=true"), 2);
     }
 

@@ -173,6 +173,7 @@ public final class Trial {
         }
     }
 
+    @SuppressWarnings("ReferenceEquality")
     void judge(List<Long> results, Throwable thrown, Findings findings) {
         // A nested caller is a slice, which its own call may interrupt at any time.
         boolean interrupted = depth > 0 || callerInterrupted;

@@ -157,7 +157,7 @@ public final class Benchmarks implements Callable<Integer> {
 
     private List<Contender> contenders(Workload workload) {
         return workload.contenders().stream()
-                .filter(each -> each.runsOnThisJdk() && matches(contenderPattern, each.name()))
+                .filter(each -> matches(contenderPattern, each.name()))
                 .toList();
     }
 

@@ -1,7 +1,5 @@
 package dev.fanout.benchmarks;
 
-import static dev.fanout.benchmarks.Threads.VIRTUAL;
-
 import java.util.List;
 import java.util.function.Function;
 
@@ -41,10 +39,5 @@ record Contender(
 
     Contender heldTo(Target... targets) {
         return new Contender(name, threads, role, setUp, libraries, List.of(targets));
-    }
-
-    boolean runsOnThisJdk() {
-        int java = name.equals(Peers.MAP_CONCURRENT) ? 24 : threads == VIRTUAL ? 21 : 17;
-        return Runtime.version().feature() >= java;
     }
 }

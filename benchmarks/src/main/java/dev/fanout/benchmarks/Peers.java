@@ -18,6 +18,7 @@ import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Gatherers;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.task.VirtualThreadTaskExecutor;
@@ -31,8 +32,6 @@ import reactor.core.scheduler.Schedulers;
 
 /** The other ways to map a list to a list. Pools and schedulers are made once, and no peer goes past the limit. */
 final class Peers {
-
-    static final String MAP_CONCURRENT = "map-concurrent-virtual";
 
     private Peers() {}
 
@@ -97,18 +96,14 @@ final class Peers {
         });
     }
 
-    /** Its class is compiled only on Java 24 and later. */
+    /** The JDK's own bounded, ordered map. It pulls and emits lazily, so it is the peer of the lazy shapes too. */
     static Contender mapConcurrent() {
-        return peer("map-concurrent", VIRTUAL, job -> {
-            try {
-                return Class.forName("dev.fanout.benchmarks.MapConcurrent")
-                        .asSubclass(Mapper.class)
-                        .getDeclaredConstructor(int.class)
-                        .newInstance(job.load().limit());
-            } catch (ReflectiveOperationException e) {
-                throw new IllegalStateException(e);
-            }
-        });
+        return peer(
+                "map-concurrent",
+                VIRTUAL,
+                job -> (items, task) -> items.stream()
+                        .gather(Gatherers.mapConcurrent(job.load().limit(), task))
+                        .toList());
     }
 
     private static Contender semaphore(Threads threads) {

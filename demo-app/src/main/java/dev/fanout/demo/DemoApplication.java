@@ -21,8 +21,6 @@ public final class DemoApplication {
     private DemoApplication() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        // Java 22 to 24 would otherwise report a console even when the output is piped.
-        System.setProperty("jdk.console", "java.base");
         System.exit(run(args));
     }
 

@@ -104,7 +104,7 @@ public record Declaration(
                 > 1) {
             throw new Misuse("it gives both " + String.join(" and ", given), "keep one of them");
         }
-        return textOf(annotation, given.isEmpty() ? attributes[0] : given.get(0));
+        return textOf(annotation, given.isEmpty() ? attributes[0] : given.getFirst());
     }
 
     private static String textOf(MergedAnnotation<?> annotation, String attribute) {

@@ -64,8 +64,8 @@ final class FanOutMethod {
                             : "narrow the pointcut, so that each method has one annotation or one pointcut");
         }
         return rules.isEmpty()
-                ? Declaration.of(annotations.get(0))
-                : rules.get(0).declaration();
+                ? Declaration.of(annotations.getFirst())
+                : rules.getFirst().declaration();
     }
 
     CallName name() {
@@ -80,7 +80,7 @@ final class FanOutMethod {
 
     /** Returns what the user wrote, such as {@code @Limited(4)} or {@code fanout.methods.pricing}. */
     String source() {
-        return sources().get(0);
+        return sources().getFirst();
     }
 
     private List<String> sources() {

@@ -103,7 +103,7 @@ final class ItemExpression {
                             + owner.getSimpleName(),
                     "correct the name, or make it public");
         }
-        return types.size() == 1 ? types.get(0) : Object.class;
+        return types.size() == 1 ? types.getFirst() : Object.class;
     }
 
     private static boolean isNamed(Method method, String prefix, String name) {

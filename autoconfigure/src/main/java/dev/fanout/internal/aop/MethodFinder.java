@@ -158,9 +158,6 @@ final class MethodFinder {
     private Map<Method, FanOutMethod> scan(Class<?> owner) {
         Map<Method, Method> annotated = annotatedIn(owner);
         Map<Method, List<PointcutRule>> matched = rules.isEmpty() ? Map.of() : matchedIn(owner);
-        if (annotated.isEmpty() && matched.isEmpty()) {
-            return Map.of();
-        }
         Map<Method, FanOutMethod> methods = new LinkedHashMap<>();
         annotated.forEach((method, declared) -> methods.put(
                 method,
@@ -202,10 +199,10 @@ final class MethodFinder {
     private Map<Method, List<PointcutRule>> matchedIn(Class<?> owner) {
         List<PointcutRule> candidates =
                 rules.stream().filter(rule -> rule.couldMatch(owner)).toList();
-        if (candidates.isEmpty()) {
-            return Map.of();
-        }
         Map<Method, List<PointcutRule>> matched = new LinkedHashMap<>();
+        if (candidates.isEmpty()) {
+            return matched;
+        }
         for (Class<?> type : hierarchyOf(owner)) {
             for (Method declared : ReflectionUtils.getDeclaredMethods(type)) {
                 if ((declared.getModifiers() & (Modifier.PRIVATE | Modifier.STATIC)) == 0

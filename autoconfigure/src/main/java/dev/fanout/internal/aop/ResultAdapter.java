@@ -45,7 +45,7 @@ enum ResultAdapter {
             }
         }
 
-        /** The stream is read here, so that the reading is under the slice's timeout as well as in its slot. */
+        // The stream is read here, so that the reading is under the slice's timeout as well as in its slot.
         @Override
         @Nullable
         Object slice(SliceInvoker method, @Nullable Object[] arguments) throws Throwable {

@@ -51,6 +51,7 @@ final class SpringInternals {
     }
 
     /** Makes {@link AopContext#currentProxy()} work in the slices if it works in the call. */
+    @SuppressWarnings("ReferenceEquality")
     static SliceInvoker keepingExposedProxy(MethodInvocation call, SliceInvoker invoker) {
         Object proxy = ((ReflectiveMethodInvocation) call).getProxy();
         if (EXPOSED_PROXY.get() != proxy) {

@@ -105,7 +105,7 @@ final class Attempt implements Hedges.Runner {
 
     /** A subclass may refuse to be asked, as a minimal stage does. */
     private static boolean hasSucceeded(CompletableFuture<?> future) {
-        return future.getClass() == CompletableFuture.class && future.isDone() && !future.isCompletedExceptionally();
+        return future.getClass() == CompletableFuture.class && future.state() == Future.State.SUCCESS;
     }
 
     /** Whether the attempt ended in time and needs no retry, so that its slot can go on to the next slice. */

@@ -8,7 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
+import java.util.SequencedSet;
 import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
@@ -25,10 +25,10 @@ final class Hedges {
     private final EngineThreads threads;
     private final Runnable onDue;
 
-    private final Set<Race> due = new LinkedHashSet<>();
+    private final SequencedSet<Race> due = new LinkedHashSet<>();
 
     /** Slices that cannot be hedged until the method has more history, or more budget. */
-    private final Set<Race> premature = new LinkedHashSet<>();
+    private final SequencedSet<Race> premature = new LinkedHashSet<>();
 
     private long firstUnwanted = Long.MAX_VALUE;
 
@@ -46,7 +46,7 @@ final class Hedges {
     /** Returns a slice to hedge now, if one is due and the method can afford it. */
     synchronized @Nullable Race poll() {
         while (!due.isEmpty()) {
-            Race race = due.iterator().next();
+            Race race = due.getFirst();
             due.remove(race);
             if (!history.canAfford()) {
                 premature.add(race);
@@ -65,7 +65,7 @@ final class Hedges {
 
     private void watchOldestPremature() {
         if (!premature.isEmpty() && history.canAfford()) {
-            Race oldest = premature.iterator().next();
+            Race oldest = premature.getFirst();
             premature.remove(oldest);
             oldest.watch();
         }

@@ -76,7 +76,7 @@ final class KeyedQueue implements SliceQueue {
         try {
             List<@Nullable Object> items =
                     Objects.requireNonNull(slices.rangeOf(slice)).items(slice);
-            Object value = items.isEmpty() ? null : keys.ofItem().apply(items.get(0));
+            Object value = items.isEmpty() ? null : keys.ofItem().apply(items.getFirst());
             return new Key(value, Arrays.deepHashCode(new @Nullable Object[] {value}));
         } catch (RuntimeException failure) {
             throw new IllegalArgumentException(

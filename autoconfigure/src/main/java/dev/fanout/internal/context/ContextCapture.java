@@ -4,6 +4,7 @@ import dev.fanout.internal.job.CallContext;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
+import javax.security.auth.Subject;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +67,7 @@ public final class ContextCapture {
     }
 
     private CallContext withSubjectAndDecorators(Snapshot snapshot, int threads, boolean blocking) {
-        JaasSubject subject = new JaasSubject();
+        JaasSubject subject = new JaasSubject(Subject.current());
         if (decorator == null) {
             return slices -> subject.run(() -> snapshot.run(slices));
         }

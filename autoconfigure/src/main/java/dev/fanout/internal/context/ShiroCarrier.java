@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 /** Carries Shiro's subject and security manager. */
 final class ShiroCarrier extends HolderCarrier<Map<Object, Object>> {
 
-    /** Shiro 3 on Java 25 keeps both in a scoped value, and looks in the thread context only where there is none. */
+    /** Shiro 3 keeps both in a scoped value, and looks in the thread context only where there is none. */
     @Override
     public Map<Object, Object> capture(boolean blocking) {
-        if (Library.SHIRO_3.isPresent() && ScopedValues.INSTANCE.isSupported() && ScopedValues.INSTANCE.isBound()) {
+        if (Library.SHIRO_3.isPresent() && ScopedValues.INSTANCE.isBound()) {
             return Map.of(
                     ThreadContext.SUBJECT_KEY, SecurityUtils.getSubject(),
                     ThreadContext.SECURITY_MANAGER_KEY, SecurityUtils.getSecurityManager());

@@ -4,6 +4,7 @@ import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.fanout.internal.call.SliceRunner;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.SequencedSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,7 @@ final class ExtraThreads {
     private final Set<SliceRunner> onExtraThreads = new HashSet<>();
 
     @GuardedBy("this")
-    private final Set<Requester> refused = new LinkedHashSet<>();
+    private final SequencedSet<Requester> refused = new LinkedHashSet<>();
 
     @GuardedBy("this")
     private final Set<Requester> starting = new HashSet<>();
@@ -107,7 +108,7 @@ final class ExtraThreads {
     }
 
     private synchronized @Nullable Requester takeFirstRefused() {
-        Requester first = refused.isEmpty() ? null : refused.iterator().next();
+        Requester first = refused.isEmpty() ? null : refused.getFirst();
         refused.remove(first);
         return first;
     }

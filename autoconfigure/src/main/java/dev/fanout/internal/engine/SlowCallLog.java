@@ -69,12 +69,11 @@ final class SlowCallLog {
     }
 
     /** The JVM tells which lock a platform thread is waiting for, and says nothing of a virtual one. */
-    @SuppressWarnings("deprecation") // Java 17 has no threadId().
     private static String describeCallersLock(Call call) {
-        long[] ids = call.sliceThreads().stream().mapToLong(Thread::getId).toArray();
+        long[] ids = call.sliceThreads().stream().mapToLong(Thread::threadId).toArray();
         return Stream.of(ManagementFactory.getThreadMXBean().getThreadInfo(ids))
                 .filter(info ->
-                        info != null && info.getLockOwnerId() == call.caller().getId())
+                        info != null && info.getLockOwnerId() == call.caller().threadId())
                 .findFirst()
                 .map(info -> "; a slice waits for the lock " + info.getLockName() + ", which its caller '"
                         + info.getLockOwnerName() + "' holds. Release the lock before the call, or use @Series")

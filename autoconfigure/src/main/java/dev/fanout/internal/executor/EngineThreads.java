@@ -1,7 +1,5 @@
 package dev.fanout.internal.executor;
 
-import java.security.AccessController;
-import java.security.PrivilegedAction;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -16,7 +14,6 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -75,7 +72,7 @@ public final class EngineThreads {
     }
 
     private Executor unbounded(String prefix, Duration keepAlive) {
-        ThreadFactory factory = settings.virtual() ? virtual(prefix) : platform(prefix);
+        ThreadFactory factory = settings.virtual() ? threads(Thread.ofVirtual(), prefix) : platform(prefix);
         if (settings.virtual() || keepAlive.isZero()) {
             return task -> factory.newThread(task).start();
         }
@@ -97,21 +94,16 @@ public final class EngineThreads {
 
     @SuppressWarnings("ThreadPriorityCheck") // Only undoes what a thread inherits from its creator.
     private ThreadFactory platform(String prefix) {
-        AtomicLong number = new AtomicLong();
+        ThreadFactory daemons = threads(Thread.ofPlatform().daemon().priority(Thread.NORM_PRIORITY), prefix);
         return task -> {
-            Thread thread = newThread(() -> runListed(task), prefix + number.incrementAndGet());
-            thread.setDaemon(true);
-            thread.setPriority(Thread.NORM_PRIORITY);
+            Thread thread = daemons.newThread(() -> runListed(task));
             thread.setContextClassLoader(EngineThreads.class.getClassLoader());
             return thread;
         };
     }
 
-    /** Before Java 24, a thread inherits its creator's JAAS subject unless it is created in a privileged block. */
-    @SuppressWarnings("removal")
-    private static Thread newThread(Runnable task, String name) {
-        PrivilegedAction<Thread> create = () -> new Thread(null, task, name, 0, false);
-        return Runtime.version().feature() < 24 ? AccessController.doPrivileged(create) : create.run();
+    private static ThreadFactory threads(Thread.Builder kind, String prefix) {
+        return kind.name(prefix, 1).inheritInheritableThreadLocals(false).factory();
     }
 
     private void runListed(Runnable task) {
@@ -124,19 +116,6 @@ public final class EngineThreads {
             task.run();
         } finally {
             platformThreads.remove(Thread.currentThread());
-        }
-    }
-
-    /** By reflection, as the jar is built for Java 17. */
-    private static ThreadFactory virtual(String prefix) {
-        try {
-            Class<?> type = Class.forName("java.lang.Thread$Builder");
-            Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-            type.getMethod("name", String.class, long.class).invoke(builder, prefix, 1L);
-            type.getMethod("inheritInheritableThreadLocals", boolean.class).invoke(builder, false);
-            return (ThreadFactory) type.getMethod("factory").invoke(builder);
-        } catch (ReflectiveOperationException unsupported) {
-            throw new IllegalStateException("Virtual threads need Java 21 or later", unsupported);
         }
     }
 

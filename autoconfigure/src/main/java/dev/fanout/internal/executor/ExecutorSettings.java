@@ -22,10 +22,6 @@ public record ExecutorSettings(
         return virtual ? 10_000 : 256;
     }
 
-    public static boolean supportsVirtualThreads() {
-        return Runtime.version().feature() >= 21;
-    }
-
     boolean poolsThreads() {
         return !virtual && !keepAlive.isZero();
     }

@@ -184,7 +184,7 @@ final class DefaultPlan implements SeriesPlan {
         return run(
                 Operation.ALL,
                 tasks,
-                tasks.isEmpty() ? tasks : tasks.get(0),
+                tasks.isEmpty() ? tasks : tasks.getFirst(),
                 task -> ((Callable<?>) task).call(),
                 AS_LIST);
     }
@@ -216,7 +216,11 @@ final class DefaultPlan implements SeriesPlan {
                 "zip needs the result of every branch, so it cannot run under SKIP."
                         + " Choose another policy, or return a fallback from the branch.");
         return run(
-                Operation.ZIP, branches, branches.get(0), branch -> ((KotlinLambda.Branch<?>) branch).get(), AS_LIST);
+                Operation.ZIP,
+                branches,
+                branches.getFirst(),
+                branch -> ((KotlinLambda.Branch<?>) branch).get(),
+                AS_LIST);
     }
 
     @Override

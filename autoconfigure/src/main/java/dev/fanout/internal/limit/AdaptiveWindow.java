@@ -91,7 +91,7 @@ final class AdaptiveWindow {
     }
 
     int concurrency() {
-        return (int) Math.max(1, Math.min(Math.round(size), ceiling.getAsInt()));
+        return Math.clamp(Math.round(size), 1, ceiling.getAsInt());
     }
 
     long nanosToNextStart(long now) {

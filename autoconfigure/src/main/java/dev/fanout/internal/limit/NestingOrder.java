@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
@@ -53,7 +54,7 @@ final class NestingOrder {
     private final Map<String, PermitPool> clusterLimits = new TreeMap<>();
 
     @GuardedBy("this")
-    private final Map<PermitPool, Map<PermitPool, Set<Edge>>> byHeldAndWanted = new HashMap<>();
+    private final Map<PermitPool, Map<PermitPool, SequencedSet<Edge>>> byHeldAndWanted = new HashMap<>();
 
     @GuardedBy("this")
     private final Map<Waiter, List<Edge>> byCall = new HashMap<>();
@@ -148,9 +149,12 @@ final class NestingOrder {
 
     /** Drops the edges of ended slices that it meets, so that each is looked at once. */
     private synchronized boolean hasEdge(PermitPool held, PermitPool wanted) {
-        Set<Edge> edges = byHeldAndWanted.getOrDefault(held, Map.of()).getOrDefault(wanted, Set.of());
-        while (!edges.isEmpty() && !edges.iterator().next().isLive()) {
-            edges.remove(edges.iterator().next());
+        SequencedSet<Edge> edges = byHeldAndWanted.getOrDefault(held, Map.of()).get(wanted);
+        if (edges == null) {
+            return false;
+        }
+        while (!edges.isEmpty() && !edges.getFirst().isLive()) {
+            edges.removeFirst();
         }
         return !edges.isEmpty();
     }

@@ -1,7 +1,7 @@
 package dev.fanout.internal.limit;
 
 import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class PermitPool {
 
     final String limitName;
-    final Set<Waiter> queue = new LinkedHashSet<>();
+    final SequencedSet<Waiter> queue = new LinkedHashSet<>();
 
     /** Whether a nested slice has the permit now. Never set on a limit's main pool. */
     boolean lent;
@@ -22,6 +22,6 @@ final class PermitPool {
 
     @Nullable
     Waiter first() {
-        return queue.isEmpty() ? null : queue.iterator().next();
+        return queue.isEmpty() ? null : queue.getFirst();
     }
 }

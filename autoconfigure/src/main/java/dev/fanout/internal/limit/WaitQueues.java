@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
+import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,11 +21,11 @@ final class WaitQueues {
     final PermitPool main;
 
     /** The loans that no nested slice is using, and whose first waiter has yet to be invited. */
-    private final Set<PermitPool> freeLoans = new LinkedHashSet<>();
+    private final SequencedSet<PermitPool> freeLoans = new LinkedHashSet<>();
 
     // Both have the oldest first.
-    private final Set<Waiter> queued = new LinkedHashSet<>();
-    private final Set<Waiter> invited = new LinkedHashSet<>();
+    private final SequencedSet<Waiter> queued = new LinkedHashSet<>();
+    private final SequencedSet<Waiter> invited = new LinkedHashSet<>();
 
     private volatile int size;
     private volatile int late;
@@ -115,14 +115,14 @@ final class WaitQueues {
             waiters.add(inviteFirst(main, now));
         }
         if (!freeLoans.isEmpty() && store.isReady(true)) {
-            waiters.add(inviteFirst(freeLoans.iterator().next(), now));
+            waiters.add(inviteFirst(freeLoans.getFirst(), now));
         }
         waiters.sort(Comparator.comparingLong(waiter -> waiter.queuedAt - now));
         return waiters;
     }
 
     private Waiter inviteFirst(PermitPool pool, long now) {
-        Waiter first = pool.queue.iterator().next();
+        Waiter first = pool.queue.getFirst();
         first.state = State.INVITED;
         first.invitedAt = now;
         invited.add(first);

@@ -69,6 +69,7 @@ public final class FailureLog {
     }
 
     /** Logs what the caller, who gets {@code thrown} and perhaps a report, will not see. */
+    @SuppressWarnings("ReferenceEquality") // Equal exceptions are still two failures.
     public void close(@Nullable Throwable thrown, boolean reported) {
         Throwable cause = reported && thrown != null ? thrown.getCause() : null;
         take(entry -> entry.failure() != thrown

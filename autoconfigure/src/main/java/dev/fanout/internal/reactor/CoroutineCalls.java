@@ -52,7 +52,7 @@ public final class CoroutineCalls {
                 (slice, function) -> collect(slice, callers, continuation -> invoke(function, continuation));
         return ReactiveCalls.flux(engine, job, engine.originOf(job), starter)
                 .doOnNext(element -> Assert.state(
-                        element != Emitter.NULL,
+                        !Emitter.NULL.equals(element),
                         () -> job.name() + " emitted null, which a Spring proxy cannot pass on from a suspend function."
                                 + " Remove 'suspend'."));
     }
@@ -71,7 +71,7 @@ public final class CoroutineCalls {
             };
             Flow<Object> results = ReactiveFlowKt.asFlow(ReactiveCalls.flux(engine, job, origin, starter));
             return results.collect(
-                    (element, next) -> collector.emit(element == Emitter.NULL ? null : element, next), collection);
+                    (element, next) -> collector.emit(Emitter.NULL.equals(element) ? null : element, next), collection);
         });
     }
 

@@ -100,8 +100,11 @@ public final class RedisPermitStore implements PermitStore {
         this.alarm = new Alarm(timer, System::nanoTime, this::onAlarm);
         this.concurrency = limit.concurrency();
         this.sender = new ThreadPoolExecutor(0, 1, 2, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
-            Thread thread = new Thread(null, task, "FanoutRedis-" + limit.name(), 0, false);
-            thread.setDaemon(true);
+            Thread thread = Thread.ofPlatform()
+                    .name("FanoutRedis-" + limit.name())
+                    .daemon()
+                    .inheritInheritableThreadLocals(false)
+                    .unstarted(task);
             thread.setContextClassLoader(RedisPermitStore.class.getClassLoader());
             return thread;
         });

@@ -13,7 +13,7 @@ public record RedissonScriptRunner(RedissonClient client) implements ScriptRunne
         Object[] values = arguments;
         return client.getScript(StringCodec.INSTANCE)
                 .eval(
-                        keys.get(0),
+                        keys.getFirst(),
                         RScript.Mode.READ_WRITE,
                         script,
                         RScript.ReturnType.VALUE,

@@ -6,17 +6,26 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.LinkedList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
 import java.util.Objects;
 import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.SequencedCollection;
+import java.util.SequencedMap;
+import java.util.SequencedSet;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
@@ -24,6 +33,8 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.Vector;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.ConcurrentNavigableMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.PriorityBlockingQueue;
@@ -41,55 +52,55 @@ import org.springframework.util.LinkedCaseInsensitiveMap;
 @SuppressWarnings("JdkObsolete") // The user's signature chooses the type.
 final class Containers {
 
-    private static final Map<String, IntFunction<Collection<@Nullable Object>>> SEQUENCES = Map.of(
-            "java.lang.Iterable", ArrayList::new,
-            "java.util.Collection", ArrayList::new,
-            "java.util.SequencedCollection", ArrayList::new,
-            "java.util.List", ArrayList::new,
-            "java.util.ArrayList", ArrayList::new,
-            "java.util.Vector", Vector::new,
-            "java.util.LinkedList", size -> new LinkedList<>(),
-            "java.util.Queue", size -> new LinkedList<>(),
-            "java.util.Deque", size -> new LinkedList<>(),
-            "java.util.ArrayDeque", ArrayDeque::new);
+    private static final Map<Class<?>, IntFunction<Collection<@Nullable Object>>> SEQUENCES = Map.of(
+            Iterable.class, ArrayList::new,
+            Collection.class, ArrayList::new,
+            SequencedCollection.class, ArrayList::new,
+            List.class, ArrayList::new,
+            ArrayList.class, ArrayList::new,
+            Vector.class, Vector::new,
+            LinkedList.class, size -> new LinkedList<>(),
+            Queue.class, size -> new LinkedList<>(),
+            Deque.class, size -> new LinkedList<>(),
+            ArrayDeque.class, ArrayDeque::new);
 
-    private static final Set<String> SETS = Set.of(
-            "java.util.Set",
-            "java.util.SequencedSet",
-            "java.util.HashSet",
-            "java.util.LinkedHashSet",
-            "java.util.SortedSet",
-            "java.util.NavigableSet",
-            "java.util.TreeSet",
-            "java.util.EnumSet",
-            "java.util.concurrent.ConcurrentSkipListSet");
+    private static final Set<Class<?>> SETS = Set.of(
+            Set.class,
+            SequencedSet.class,
+            HashSet.class,
+            LinkedHashSet.class,
+            SortedSet.class,
+            NavigableSet.class,
+            TreeSet.class,
+            EnumSet.class,
+            ConcurrentSkipListSet.class);
 
-    private static final Set<String> MAPS = Set.of(
-            "java.util.Map",
-            "java.util.SequencedMap",
-            "java.util.HashMap",
-            "java.util.LinkedHashMap",
-            "java.util.SortedMap",
-            "java.util.NavigableMap",
-            "java.util.TreeMap",
-            "java.util.EnumMap",
-            "java.util.concurrent.ConcurrentMap",
-            "java.util.concurrent.ConcurrentHashMap",
-            "java.util.concurrent.ConcurrentNavigableMap",
-            "java.util.concurrent.ConcurrentSkipListMap");
+    private static final Set<Class<?>> MAPS = Set.of(
+            Map.class,
+            SequencedMap.class,
+            HashMap.class,
+            LinkedHashMap.class,
+            SortedMap.class,
+            NavigableMap.class,
+            TreeMap.class,
+            EnumMap.class,
+            ConcurrentMap.class,
+            ConcurrentHashMap.class,
+            ConcurrentNavigableMap.class,
+            ConcurrentSkipListMap.class);
 
     private Containers() {}
 
     static boolean isSequence(Class<?> type) {
-        return SEQUENCES.containsKey(type.getName());
+        return SEQUENCES.containsKey(type);
     }
 
     static boolean isSet(Class<?> type) {
-        return SETS.contains(type.getName());
+        return SETS.contains(type);
     }
 
     static boolean isMap(Class<?> type) {
-        return MAPS.contains(type.getName());
+        return MAPS.contains(type);
     }
 
     static boolean isPriorityQueue(@Nullable Object value) {
@@ -106,7 +117,7 @@ final class Containers {
     }
 
     static IntFunction<Collection<@Nullable Object>> sequences(Class<?> type) {
-        return Objects.requireNonNull(SEQUENCES.get(type.getName()));
+        return Objects.requireNonNull(SEQUENCES.get(type));
     }
 
     /** Returns a maker of sets of the declared type that order and compare elements as {@code model} does. */

@@ -123,7 +123,7 @@ public final class Joiners {
             if (declared.toClass() != Queue.class) {
                 return uniteSets(declared, wholes.toArray(), method);
             }
-            Queue<@Nullable Object> queue = new PriorityQueue<>(Containers.priorityOf(wholes.get(0)));
+            Queue<@Nullable Object> queue = new PriorityQueue<>(Containers.priorityOf(wholes.getFirst()));
             wholes.forEach(queue::addAll);
             return queue;
         }

@@ -121,7 +121,7 @@ public final class Splitter {
                                     .orElse("")
                             + "mark the one to split with @Items, or mark several to cut them in step");
         }
-        Parameter only = candidates.get(0);
+        Parameter only = candidates.getFirst();
         Class<?> type = only.type().toClass();
         if (type == byte[].class
                 || type == char[].class

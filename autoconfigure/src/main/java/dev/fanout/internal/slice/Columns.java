@@ -16,14 +16,14 @@ public final class Columns extends Column {
 
     @Override
     public int size() {
-        return columns.get(0).size();
+        return columns.getFirst().size();
     }
 
     /** The first column stands for the row in keys, weights and reports. */
     @Override
     @Nullable
     Object item(int position) {
-        return columns.get(0).item(position);
+        return columns.getFirst().item(position);
     }
 
     @Override

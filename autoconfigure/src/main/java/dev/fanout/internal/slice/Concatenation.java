@@ -30,8 +30,8 @@ public final class Concatenation implements Joiner {
     @Override
     public @Nullable Object keep(@Nullable Object result) {
         // Testing for the class first spares the common case a scan of its interfaces.
-        if (result instanceof ArrayList<?> list && list.size() == 1 && list.get(0) != null) {
-            return list.get(0);
+        if (result instanceof ArrayList<?> list && list.size() == 1 && list.getFirst() != null) {
+            return list.getFirst();
         }
         if (result == null) {
             return SliceElements.NULL;

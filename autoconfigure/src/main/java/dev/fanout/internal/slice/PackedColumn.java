@@ -55,7 +55,7 @@ public final class PackedColumn extends Column {
     @Override
     boolean isUnchanged(int from, int to, @Nullable Object argument) {
         if (argument instanceof OneItemList list) {
-            return list.size() == 1 && list.get(0) == items[from];
+            return list.size() == 1 && list.getFirst() == items[from];
         }
         int position = from;
         if (argument instanceof Collection<?> collection) {

@@ -57,7 +57,7 @@ public final class Slices implements Input {
     }
 
     private static Slices ofSize(Column column, int batchSize) {
-        int count = column.size() == 0 ? 0 : (column.size() - 1) / batchSize + 1;
+        int count = Math.ceilDiv(column.size(), batchSize);
         return new Slices(column, batchSize, count, null, null, null);
     }
 

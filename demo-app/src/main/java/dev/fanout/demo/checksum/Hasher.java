@@ -32,8 +32,7 @@ class Hasher {
 
     private static Result hashOne(Listing.File file, LongConsumer bytesRead) {
         MessageDigest digest = sha256();
-        ByteBuffer buffer =
-                ByteBuffer.allocate((int) Math.min(MAX_BUFFER_BYTES, Math.max(MIN_BUFFER_BYTES, file.size())));
+        ByteBuffer buffer = ByteBuffer.allocate(Math.clamp(file.size(), MIN_BUFFER_BYTES, MAX_BUFFER_BYTES));
         try (FileChannel channel = FileChannel.open(file.path())) {
             while (channel.read(buffer.clear()) >= 0) {
                 bytesRead.accept(buffer.position());

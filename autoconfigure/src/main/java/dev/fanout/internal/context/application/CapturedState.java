@@ -10,7 +10,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller's own thread-locals and tenants, around the rest of its context.
+ * A caller's own thread-locals, scoped values and tenants, around the rest of its context.
  *
  * <p>The values are set first, so that an accessor or a decorator has the last word. Only inside those can a worker tell
  * whether one of them has carried a value that Fanout cannot, and whether it has the caller's tenants.
@@ -20,7 +20,7 @@ final class CapturedState implements CallContext {
 
     private record Value(
             Field field,
-            ThreadLocal<@Nullable Object> local,
+            Variable variable,
             @Nullable Object value,
             boolean carried,
             @Nullable CopiedCollection copies) {}
@@ -42,15 +42,15 @@ final class CapturedState implements CallContext {
     }
 
     void capture(Holder holder, Treatments treatments) {
-        ThreadLocal<@Nullable Object> local = holder.threadLocal();
-        if (local == null) {
+        Variable variable = holder.variable();
+        if (variable == null) {
             return;
         }
-        Object value = Holder.read(local);
-        Treatment treatment = holder.listed() ? Treatment.CARRY : treatments.of(local, value);
+        Object value = variable.get();
+        Treatment treatment = holder.listed() ? Treatment.CARRY : treatments.of(variable, value);
         if (treatment != Treatment.LEAVE) {
             CopiedCollection copies = value != null && treatment == Treatment.COPY ? CopiedCollection.of(value) : null;
-            Value captured = new Value(holder.field(), local, value, treatment == Treatment.CARRY, copies);
+            Value captured = new Value(holder.field(), variable, value, treatment == Treatment.CARRY, copies);
             values.add(captured);
             if (!captured.carried() && copies == null && !mayCarryMore) {
                 callerBound = notCarried(captured);
@@ -71,8 +71,9 @@ final class CapturedState implements CallContext {
     public void run(Runnable slices) {
         Installation installation = new Installation();
         try {
-            installation.install();
-            inner.run(() -> installation.checkAndRun(slices));
+            installation
+                    .install(() -> inner.run(() -> installation.checkAndRun(slices)))
+                    .run();
         } finally {
             installation.restore();
         }
@@ -86,7 +87,7 @@ final class CapturedState implements CallContext {
     public void finish() {
         for (Value each : values) {
             if (each.copies() != null) {
-                each.copies().addTo(Holder.read(each.local()), each.field());
+                each.copies().addTo(each.variable().get(), each.field());
             }
         }
     }
@@ -99,26 +100,29 @@ final class CapturedState implements CallContext {
         private int installed;
         private @Nullable CallerBound lacking;
 
-        void install() {
+        /** Sets the thread-locals, and returns a task that runs {@code task} with the scoped values bound. */
+        Runnable install(Runnable task) {
             for (Value each : values) {
                 int i = installed;
-                own[i] = Holder.read(each.local());
+                own[i] = each.variable().get();
                 installed++;
-                if (each.carried() || each.copies() != null) {
-                    given[i] = each.copies() != null ? each.copies().newCopy() : each.value();
-                    Holder.write(each.local(), given[i]);
-                } else {
-                    each.local().remove();
-                    given[i] = Holder.read(each.local());
+                Object value = each.copies() != null
+                        ? each.copies().newCopy()
+                        : each.carried() ? each.value() : Variable.UNSET;
+                switch (each.variable()) {
+                    case Variable.Local local -> local.set(value);
+                    case Variable.Scoped scoped -> task = scoped.around(task, value);
                 }
+                given[i] = value == Variable.UNSET ? each.variable().get() : value;
             }
+            return task;
         }
 
         void checkAndRun(Runnable slices) {
             Runnable collecting = slices;
             for (int i = 0; i < given.length; i++) {
                 Value each = values.get(i);
-                if (each.carried() || Holder.read(each.local()) != given[i]) {
+                if (each.carried() || each.variable().get() != given[i]) {
                     continue;
                 }
                 if (each.copies() == null) {
@@ -127,7 +131,7 @@ final class CapturedState implements CallContext {
                 }
                 if (blocking) {
                     collecting = collectingAdditions(
-                            each.local(), each.copies(), Objects.requireNonNull(given[i]), collecting);
+                            each.variable(), each.copies(), Objects.requireNonNull(given[i]), collecting);
                 }
             }
             for (Tenant tenant : tenants) {
@@ -141,19 +145,21 @@ final class CapturedState implements CallContext {
 
         void restore() {
             for (int i = installed - 1; i >= 0; i--) {
-                Holder.write(values.get(i).local(), own[i]);
+                if (values.get(i).variable() instanceof Variable.Local local) {
+                    local.set(own[i]);
+                }
             }
         }
     }
 
     private static Runnable collectingAdditions(
-            ThreadLocal<@Nullable Object> local, CopiedCollection copies, Object copy, Runnable slices) {
+            Variable variable, CopiedCollection copies, Object copy, Runnable slices) {
         return () -> {
             copies.enter(copy);
             try {
                 slices.run();
             } finally {
-                copies.leave(copy, Holder.read(local));
+                copies.leave(copy, variable.get());
             }
         };
     }

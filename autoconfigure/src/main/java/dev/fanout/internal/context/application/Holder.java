@@ -7,15 +7,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
 
 /**
- * A thread-local field of the application's. It is read at each call, as it need not be final.
+ * A thread-local or scoped value in a field of the application's. It is read at each call, as it need not be final.
  *
  * @param bean its object, or null if it is static
  * @param listed whether {@code fanout.context.carry} names it
  */
 record Holder(Field field, @Nullable Object bean, boolean listed) {
-
-    /** Stands for the value of a thread-local whose initial value throws, as one may that nobody has set. */
-    static final Object UNSET = new Object();
 
     Holder {
         ReflectionUtils.makeAccessible(field);
@@ -23,17 +20,17 @@ record Holder(Field field, @Nullable Object bean, boolean listed) {
 
     /** Runs for every bean at start-up, where a stream is measurably slower. */
     static List<Field> fieldsOf(Class<?> type) {
+        List<Field> fields = new ArrayList<>();
         try {
-            List<Field> fields = new ArrayList<>();
             for (Field field : type.getDeclaredFields()) {
-                if (ThreadLocal.class.isAssignableFrom(field.getType())) {
+                if (ThreadLocal.class.isAssignableFrom(field.getType()) || field.getType() == ScopedValue.class) {
                     fields.add(field);
                 }
             }
-            return fields;
-        } catch (LinkageError needsAnAbsentLibrary) {
-            return List.of();
+        } catch (LinkageError _) {
+            // The class needs a library that is absent.
         }
+        return fields;
     }
 
     static String nameOf(Field field) {
@@ -42,23 +39,11 @@ record Holder(Field field, @Nullable Object bean, boolean listed) {
 
     @SuppressWarnings("unchecked") // It is only ever given its own values, or copies of them.
     @Nullable
-    ThreadLocal<@Nullable Object> threadLocal() {
-        return (ThreadLocal<@Nullable Object>) ReflectionUtils.getField(field, bean);
-    }
-
-    static @Nullable Object read(ThreadLocal<@Nullable Object> local) {
-        try {
-            return local.get();
-        } catch (RuntimeException noInitialValue) {
-            return UNSET;
-        }
-    }
-
-    static void write(ThreadLocal<@Nullable Object> local, @Nullable Object value) {
-        if (value == UNSET) {
-            local.remove();
-        } else {
-            local.set(value);
-        }
+    Variable variable() {
+        return switch (ReflectionUtils.getField(field, bean)) {
+            case ThreadLocal<?> local -> new Variable.Local((ThreadLocal<@Nullable Object>) local);
+            case ScopedValue<?> key -> new Variable.Scoped((ScopedValue<@Nullable Object>) key);
+            case null, default -> null;
+        };
     }
 }

@@ -17,7 +17,7 @@ import org.springframework.asm.SpringAsmInfo;
 import org.springframework.core.io.Resource;
 import org.springframework.core.io.support.PathMatchingResourcePatternResolver;
 
-/** Finds the classes with a static thread-local by reading class files, so that none is loaded or initialised. */
+/** Finds the classes with a static thread-local or scoped value by reading class files, so that none is loaded or initialised. */
 final class HolderScan extends ClassVisitor {
 
     private final Map<String, String> superclasses = new HashMap<>();
@@ -42,7 +42,7 @@ final class HolderScan extends ClassVisitor {
                     "The application's classes could not be searched for thread-locals", failure);
         }
         return scan.staticFieldTypes.entrySet().stream()
-                .filter(type -> type.getValue().stream().anyMatch(scan::isThreadLocal))
+                .filter(type -> type.getValue().stream().anyMatch(scan::isHolder))
                 .map(type -> type.getKey().replace('/', '.'))
                 .filter(packages::contains)
                 .toList();
@@ -57,8 +57,11 @@ final class HolderScan extends ClassVisitor {
     }
 
     /** The JDK's and libraries' subclasses are known by their names. */
-    private boolean isThreadLocal(@Nullable String type) {
-        return type != null && (type.endsWith("ThreadLocal") || isThreadLocal(superclasses.get(type)));
+    private boolean isHolder(@Nullable String type) {
+        return type != null
+                && (type.endsWith("ThreadLocal")
+                        || type.equals("java/lang/ScopedValue")
+                        || isHolder(superclasses.get(type)));
     }
 
     @Override

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.util.ClassUtils;
 
 /**
- * The application's thread-local fields, less those that are to be ignored.
+ * The application's holders, less those that are to be ignored.
  *
  * <p>The search for static ones runs beside the start-up, on a thread of its own. Reading one initialises its class,
  * which may need the application, so that waits for the first call after the start-up. A call before then reads only
@@ -48,11 +48,9 @@ final class Holders {
         this.carried = resolve("carry", carry);
         this.scan = packages.roots().isEmpty()
                 ? CompletableFuture.completedFuture(List.of())
-                : CompletableFuture.supplyAsync(() -> HolderScan.classesIn(packages, loader), task -> {
-                    Thread thread = new Thread(null, task, "FanoutScan", 0, false);
-                    thread.setDaemon(true);
-                    thread.start();
-                });
+                : CompletableFuture.supplyAsync(
+                        () -> HolderScan.classesIn(packages, loader),
+                        Thread.ofPlatform().name("FanoutScan").daemon().inheritInheritableThreadLocals(false)::start);
     }
 
     private Set<Field> resolve(String property, List<String> entries) {
@@ -70,7 +68,8 @@ final class Holders {
                     .toList();
             if (fields.isEmpty()
                     && !(property.equals("ignore") && parts.length == 1 && DataSource.class.isAssignableFrom(type))) {
-                throw new IllegalArgumentException(problem + "but that class declares no such ThreadLocal field" + fix);
+                throw new IllegalArgumentException(
+                        problem + "but that class declares no such ThreadLocal or ScopedValue field" + fix);
             }
             all.addAll(fields);
         }
@@ -154,7 +153,7 @@ final class Holders {
 
     private static void addIfUsable(Holder holder, List<Holder> holders) {
         try {
-            ThreadLocal<?> unused = holder.threadLocal();
+            var _ = holder.variable();
             holders.add(holder);
         } catch (LinkageError failure) {
             logger.warn(

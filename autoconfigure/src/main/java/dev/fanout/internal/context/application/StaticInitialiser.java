@@ -20,7 +20,7 @@ final class StaticInitialiser extends MethodVisitor {
         this.type = type;
     }
 
-    /** Whether it only fills the class's own fields with thread-locals, loggers, collections and constants. */
+    /** Whether it only fills the class's own fields with holders, loggers, collections and constants. */
     static boolean isInert(Class<?> type) {
         StaticInitialiser initialiser = new StaticInitialiser(type);
         try (InputStream file = type.getResourceAsStream(ClassUtils.getClassFileName(type))) {
@@ -48,7 +48,7 @@ final class StaticInitialiser extends MethodVisitor {
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         inert &= name.matches("getLog(ger)?|withInitial")
-                || owner.matches("java/util/(concurrent/)?\\w*(List|Set|Map)")
+                || owner.matches("java/lang/ScopedValue|java/util/(concurrent/)?\\w*(List|Set|Map)")
                 || (name.equals("<init>") && isThreadLocal(owner.replace('/', '.')));
     }
 

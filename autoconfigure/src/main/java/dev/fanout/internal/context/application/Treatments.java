@@ -31,7 +31,7 @@ import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
-/** Decides by the caller's value what a worker gets in a thread-local. The manual has the same table. */
+/** Decides by the caller's value what a worker gets in a holder. The manual has the same table. */
 final class Treatments {
 
     enum Treatment {
@@ -72,16 +72,23 @@ final class Treatments {
         this.packages = packages;
     }
 
-    Treatment of(ThreadLocal<?> local, @Nullable Object value) {
-        if (value == null || value == Holder.UNSET || isSimple(value)) {
+    Treatment of(Variable variable, @Nullable Object value) {
+        if (value == null || Variable.UNSET.equals(value) || isSimple(value)) {
             return Treatment.CARRY;
         }
-        if (Library.TRANSMITTABLE.isPresent() && local instanceof TransmittableThreadLocal) {
+        if (Library.TRANSMITTABLE.isPresent()
+                && variable instanceof Variable.Local(var local)
+                && local instanceof TransmittableThreadLocal) {
             // It has a carrier.
             return Treatment.LEAVE;
         }
         if (isOfTheJdk(value.getClass()) && holdsOnlySimple(value)) {
             return Treatment.COPY;
+        }
+        if (!(variable instanceof Variable.Local(var local))) {
+            // A worker has no helper of its own in a scoped value.
+            Treatment treatment = withoutInitialValue.computeIfAbsent(value.getClass(), type -> ofClass(type, false));
+            return treatment == Treatment.LEAVE ? Treatment.CALLER_ONLY : treatment;
         }
         return hasInitialValue.computeIfAbsent(local.getClass(), Treatments::overridesInitialValue)
                 ? withInitialValue.computeIfAbsent(value.getClass(), type -> ofClass(type, true))
