@@ -48,7 +48,7 @@ class SlowCallLogTests {
 
     @Test
     void aCallIsLoggedEveryTenSecondsWithItsRateAndTimeLeft(CapturedOutput output) {
-        Future<?> unused = stepped.fanOut
+        Future<?> _ = stepped.fanOut
                 .limited(2)
                 .mapAsync(upTo(100), item -> item < 22 ? CompletableFuture.completedFuture(item) : response);
         eventually(() -> assertThat(response.getNumberOfDependents()).isEqualTo(2));
@@ -69,7 +69,7 @@ class SlowCallLogTests {
     void theLinesAreBoundedAndNameTheLimitThatHoldsACallUp(CapturedOutput output) {
         stepped.db.setConcurrency(1);
         for (int call = 0; call < 25; call++) {
-            Future<?> unused = stepped.fanOut.series().sharedLimit("db").mapAsync(upTo(1), item -> response);
+            Future<?> _ = stepped.fanOut.series().sharedLimit("db").mapAsync(upTo(1), item -> response);
         }
         eventually(() -> assertThat(stepped.db.waiting()).isEqualTo(24));
 

@@ -62,7 +62,7 @@ class StandaloneFanOutTests extends Operations {
 
     @Test
     void theMdcReachesTheSlices() {
-        try (MDC.MDCCloseable ignored = MDC.putCloseable("order", "42")) {
+        try (var _ = MDC.putCloseable("order", "42")) {
             assertThat(shared.parallel().map(List.of("order"), MDC::get)).containsExactly("42");
         }
     }

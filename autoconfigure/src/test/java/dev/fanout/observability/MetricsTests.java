@@ -148,7 +148,7 @@ class MetricsTests {
     void theGaugesShowWhatRunsAndWhatWaits() {
         run(fanOut -> {
             Consumer<String> hold = limit -> {
-                CompletableFuture<?> unused = (limit == null
+                CompletableFuture<?> _ = (limit == null
                                 ? fanOut.limited(1)
                                 : fanOut.limited(1).sharedLimit(limit))
                         .mapAsync(List.of(1), item -> {

@@ -220,7 +220,7 @@ class LazyInputTests {
 
         @Limited(2)
         CompletableFuture<List<Integer>> future(Stream<Integer> items, CompletableFuture<Void> go) {
-            return go.thenApply(ignored -> items.toList());
+            return go.thenApply(_ -> items.toList());
         }
 
         @Parallel(batchSize = 2, onFailure = FailurePolicy.COLLECT)

@@ -71,39 +71,39 @@ final class Soak {
 
     private List<Long> throughAnnotation(Trial trial) {
         List<Item> items = trial.items;
-        switch (trial.random.nextInt(7)) {
+        return switch (trial.random.nextInt(7)) {
             case 0 -> {
                 expect(trial, 1, FailurePolicy.STOP, false, false);
-                return List.of(annotated.series(items.toArray(Item[]::new), this));
+                yield List.of(annotated.series(items.toArray(Item[]::new), this));
             }
             case 1 -> {
                 expect(trial, SHARED_CONCURRENCY, FailurePolicy.CANCEL, true, false);
-                return List.copyOf(annotated.shared(new LinkedHashSet<>(items), this));
+                yield List.copyOf(annotated.shared(new LinkedHashSet<>(items), this));
             }
             case 2 -> {
                 expect(trial, 3, FailurePolicy.STOP, false, false);
-                return List.copyOf(annotated.batches(items, this).values());
+                yield List.copyOf(annotated.batches(items, this).values());
             }
             case 3 -> {
                 expect(trial, 3, FailurePolicy.SKIP, true, true);
-                return annotated.keyed(trial.random.nextBoolean() ? items : () -> items.iterator(), this);
+                yield annotated.keyed(trial.random.nextBoolean() ? items : () -> items.iterator(), this);
             }
             case 4 -> {
                 expect(trial, 2, FailurePolicy.COLLECT, false, true);
-                return annotated.keyedStream(items.stream(), this).toList();
+                yield annotated.keyedStream(items.stream(), this).toList();
             }
             case 5 -> {
                 expect(trial, 3, FailurePolicy.STOP, true, false);
                 trial.blocking = false;
-                return await(trial, () -> annotated.mono(items, this).toFuture());
+                yield await(trial, () -> annotated.mono(items, this).toFuture());
             }
             default -> {
                 expect(trial, 2, FailurePolicy.SKIP, false, false);
                 trial.blocking = false;
-                return await(
+                yield await(
                         trial, () -> annotated.flux(items, this).collectList().toFuture());
             }
-        }
+        };
     }
 
     private static void expect(Trial trial, int limit, FailurePolicy policy, boolean shared, boolean keyed) {

@@ -43,7 +43,7 @@ public final class Latches {
 
     /** Ends only by throwing {@code InterruptedException}. */
     public static int untilInterrupted() throws InterruptedException {
-        boolean unused = new CountDownLatch(1).await(PATIENCE_SECONDS, TimeUnit.SECONDS);
+        var _ = new CountDownLatch(1).await(PATIENCE_SECONDS, TimeUnit.SECONDS);
         throw new AssertionError("No interrupt came");
     }
 }

@@ -36,7 +36,7 @@ public final class SteppedTimer extends ScheduledThreadPoolExecutor {
     }
 
     public void after(long nanos, Runnable task) {
-        ScheduledFuture<?> unused = schedule(task, nanos, TimeUnit.NANOSECONDS);
+        var _ = schedule(task, nanos, TimeUnit.NANOSECONDS);
     }
 
     /** Runs the oldest task that was scheduled with this delay, if there is one and it is not cancelled. */

@@ -89,7 +89,7 @@ class HibernateFilterTests {
         List<List<Integer>> seen = new ArrayList<>();
         database.transaction.executeWithoutResult(status -> {
             onlyAnn(database.entities.unwrap(Session.class));
-            var unused = fanOut.parallel().stream(TWO, item -> seen.add(visible()));
+            var _ = fanOut.parallel().stream(TWO, item -> seen.add(visible()));
         });
         assertThat(seen).containsExactly(List.of(1), List.of(1));
     }

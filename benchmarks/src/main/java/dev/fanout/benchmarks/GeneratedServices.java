@@ -22,23 +22,6 @@ final class GeneratedServices {
             import org.springframework.stereotype.Component;
             """;
 
-    private static final String SERVICE = """
-            @Component
-            class Service%d implements dev.fanout.benchmarks.Mapper {
-                private String label = "";
-                public String getLabel() { return label; }
-                public void setLabel(String label) { this.label = label; }
-                %s
-                public List<Object> map(List<Object> items, UnaryOperator<Object> task) {
-                    List<Object> results = new ArrayList<>(items.size());
-                    for (Object item : items) {
-                        results.add(task.apply(item));
-                    }
-                    return results;
-                }
-            }
-            """;
-
     private static final String ANNOTATION =
             "@dev.fanout.benchmarks.Advised @dev.fanout.Limited(limitString = \"" + Fanouts.LIMIT + "\")";
 
@@ -51,7 +34,7 @@ final class GeneratedServices {
         return COMPILED.computeIfAbsent(count + "-" + annotated, name -> {
             StringBuilder source = new StringBuilder(IMPORTS);
             for (int i = 0; i < count; i++) {
-                source.append(SERVICE.formatted(i, i < annotated ? ANNOTATION : ""));
+                source.append(service(i, i < annotated ? ANNOTATION : ""));
             }
             try {
                 Path directory = Files.createDirectories(
@@ -76,5 +59,24 @@ final class GeneratedServices {
                 throw new UncheckedIOException(e);
             }
         });
+    }
+
+    private static String service(int number, String annotation) {
+        return """
+                @Component
+                class Service%d implements dev.fanout.benchmarks.Mapper {
+                    private String label = "";
+                    public String getLabel() { return label; }
+                    public void setLabel(String label) { this.label = label; }
+                    %s
+                    public List<Object> map(List<Object> items, UnaryOperator<Object> task) {
+                        List<Object> results = new ArrayList<>(items.size());
+                        for (Object item : items) {
+                            results.add(task.apply(item));
+                        }
+                        return results;
+                    }
+                }
+                """.formatted(number, annotation);
     }
 }

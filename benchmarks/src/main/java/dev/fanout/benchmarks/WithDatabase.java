@@ -50,7 +50,7 @@ final class WithDatabase {
         for (int i = 0; i < QUICK_WARM_UPS; i++) {
             String answer = "warm-up " + i;
             pages.remoteCall = quote -> quote.answer = answer;
-            Object unused = request.get();
+            var _ = request.get();
         }
 
         UnaryOperator<Object> task = job.newTask();

@@ -116,7 +116,7 @@ final class Attempt implements Hedges.Runner {
     /** Takes over the slot and the permit, and gives them up when the stage completes, which may be at once. */
     void await(CompletionStage<?> stage) {
         try {
-            CompletionStage<?> unused = stage.handle((result, error) -> {
+            CompletionStage<?> _ = stage.handle((result, error) -> {
                 boolean wrapped = error instanceof CompletionException && error.getCause() != null;
                 complete(result, wrapped ? error.getCause() : error);
                 return null;

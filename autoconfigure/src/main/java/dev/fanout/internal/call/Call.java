@@ -186,7 +186,7 @@ public final class Call implements PermitSource.Owner {
         listeners.callStarted();
         CompletableFuture<FanOutException> touched = placement().fenceTouched();
         if (touched != null) {
-            Future<?> unused = touched.thenAccept(touch -> stop(StopReason.of(StopReason.Kind.REFUSED, touch)));
+            Future<?> _ = touched.thenAccept(touch -> stop(StopReason.of(StopReason.Kind.REFUSED, touch)));
         }
         try {
             Duration timeout = job.settings().timeout();

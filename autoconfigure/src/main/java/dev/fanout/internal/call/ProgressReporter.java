@@ -84,7 +84,7 @@ final class ProgressReporter implements FanOutListener {
                 ? GRACE
                 : timeout.minus(call.progress().elapsed());
         try {
-            boolean unused = reported.await(TimeUnit.NANOSECONDS.convert(patience), TimeUnit.NANOSECONDS);
+            var _ = reported.await(TimeUnit.NANOSECONDS.convert(patience), TimeUnit.NANOSECONDS);
         } catch (InterruptedException hurry) {
             Thread.currentThread().interrupt();
         }

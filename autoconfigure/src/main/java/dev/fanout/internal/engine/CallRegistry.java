@@ -122,7 +122,7 @@ final class CallRegistry {
             StopReason timedOut = StopReason.timedOut("the shutdown timeout", timeout);
             // On the timer, like any timeout, so that no continuation of a future runs on the closing thread.
             for (Call call : snapshot().stream().filter(awaited).toList()) {
-                Future<?> unused = threads.schedule(() -> call.stop(timedOut), Duration.ZERO);
+                Future<?> _ = threads.schedule(() -> call.stop(timedOut), Duration.ZERO);
             }
             Future<?> next = watch;
             if (next != null && next.cancel(false)) {

@@ -25,7 +25,7 @@ final class FutureCall {
         FutureCall future = new FutureCall(call);
         // A call that a continuation makes is nested as this one is: the enclosing slice may be waiting for it too.
         driver.start(() -> threads.callBack(() -> Nesting.run(future::nestingOfContinuations, future::complete)));
-        CompletableFuture<?> unused = future.result.handle((value, failure) -> {
+        CompletableFuture<?> _ = future.result.handle((value, failure) -> {
             if (!call.hasEnded()) {
                 call.stop(StopReason.CANCELLED);
             }

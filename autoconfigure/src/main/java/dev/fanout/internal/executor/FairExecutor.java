@@ -204,7 +204,7 @@ public final class FairExecutor {
     private synchronized void watchUserExecutor() {
         if (!watching && !queue.isEmpty()) {
             long before = searches;
-            Future<?> unused = threads.schedule(() -> carryOut(checkUserExecutor(before)), START_TIMEOUT);
+            Future<?> _ = threads.schedule(() -> carryOut(checkUserExecutor(before)), START_TIMEOUT);
             watching = true;
         }
     }

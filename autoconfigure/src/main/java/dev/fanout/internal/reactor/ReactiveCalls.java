@@ -62,7 +62,7 @@ public final class ReactiveCalls {
                 disposed.set(true);
                 call.cancel(false);
             });
-            CompletableFuture<?> unused = call.handle((value, failure) -> {
+            CompletableFuture<?> _ = call.handle((value, failure) -> {
                 if (failure == null) {
                     sink.success(value);
                 } else if (!disposed.get()) {
