@@ -26,6 +26,7 @@
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <spring-boot.version>4.2.1</spring-boot.version>
     <kotlin.version>2.4.21</kotlin.version>
+    <grpc.version>1.86.0</grpc.version>
     <redisson.version>4.8.0</redisson.version>
     <errorprone.version>2.54.0</errorprone.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.options>
@@ -33,7 +34,14 @@
 
   <dependencyManagement>
     <dependencies>
-      <!-- Before Boot's, so that the library matches the compiler: Boot 3.5's Kotlin does not know Java 25. -->
+      <!-- These two come before Boot's, and so replace its older versions in all their modules. -->
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>${grpc.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>org.jetbrains.kotlin</groupId>
         <artifactId>kotlin-bom</artifactId>

@@ -16,7 +16,6 @@
     <shiro.version>3.0.2</shiro.version>
     <test-classes>test-classes</test-classes>
     <aws-sdk.version>2.61.10</aws-sdk.version>
-    <grpc.version>1.86.0</grpc.version>
   </properties>
 
   <dependencies>
@@ -85,7 +84,6 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-api</artifactId>
-      <version>${grpc.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -371,13 +369,11 @@
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty-shaded</artifactId>
-      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-stub</artifactId>
-      <version>${grpc.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
