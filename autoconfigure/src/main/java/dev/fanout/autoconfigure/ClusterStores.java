@@ -1,12 +1,12 @@
 package dev.fanout.autoconfigure;
 
-import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.redis.ClusterLimit;
 import dev.fanout.internal.redis.RedisPermitStore;
 import dev.fanout.internal.redis.RedissonScriptRunner;
 import dev.fanout.internal.redis.ScriptRunner;
 import dev.fanout.internal.redis.SpringDataScriptRunner;
+import dev.fanout.internal.shape.MisuseException;
 import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 import org.redisson.api.RedissonClient;

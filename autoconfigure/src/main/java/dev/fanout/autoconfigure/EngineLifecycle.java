@@ -20,6 +20,7 @@ final class EngineLifecycle implements SmartLifecycle {
     @Override
     public void start() {
         engine.resume();
+        limiters.resume();
         running = true;
     }
 

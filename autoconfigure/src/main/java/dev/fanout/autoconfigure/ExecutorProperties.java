@@ -1,6 +1,6 @@
 package dev.fanout.autoconfigure;
 
-import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.shape.MisuseException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;

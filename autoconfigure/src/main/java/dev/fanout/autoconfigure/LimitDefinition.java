@@ -1,6 +1,5 @@
 package dev.fanout.autoconfigure;
 
-import dev.fanout.internal.aop.MisuseException;
 import dev.fanout.internal.job.Durations;
 import dev.fanout.internal.limit.AdaptiveStore;
 import dev.fanout.internal.limit.Limiters;
@@ -8,6 +7,7 @@ import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.limit.PermitStore;
 import dev.fanout.internal.limit.Rate;
 import dev.fanout.internal.redis.ClusterLimit;
+import dev.fanout.internal.shape.MisuseException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.ScheduledExecutorService;

@@ -1,6 +1,6 @@
 package dev.fanout.autoconfigure;
 
-import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.shape.MisuseException;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
 import org.springframework.core.Ordered;

@@ -1,6 +1,6 @@
 package dev.fanout.autoconfigure;
 
-import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.shape.MisuseException;
 import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionHandler;

@@ -9,7 +9,7 @@ import dev.fanout.FanOutListener;
 import dev.fanout.Limited;
 import dev.fanout.Parallel;
 import dev.fanout.Series;
-import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.shape.MisuseException;
 import dev.fanout.testing.Apps;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;

@@ -12,7 +12,7 @@ import dev.fanout.Previous;
 import dev.fanout.Series;
 import dev.fanout.aop.elsewhere.Hidden;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
-import dev.fanout.internal.aop.MisuseException;
+import dev.fanout.internal.shape.MisuseException;
 import dev.fanout.testing.Apps;
 import java.util.List;
 import java.util.stream.Stream;
@@ -124,6 +124,14 @@ class MisuseTests {
                         property + " is not a Fanout property. Origin: ",
                         "Action:",
                         "Correct the name");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"fanout.limits.db", "fanout.methods.copy"})
+    void aValueForAWholeGroupOfPropertiesStopsTheStartUp(String group, CapturedOutput log) {
+        assertThatThrownBy(application().properties(group + "=5")::run).isInstanceOf(BeansException.class);
+        assertThat(log.getAll())
+                .containsSubsequence(group + " is not a Fanout property.", "fanout.limits.<name>.concurrency");
     }
 
     private static SpringApplicationBuilder application() {

@@ -1,5 +1,6 @@
 package dev.fanout.context;
 
+import static dev.fanout.testing.Refusals.assertRefusal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -282,11 +283,8 @@ class OwnThreadLocalTests {
     @ParameterizedTest
     @ValueSource(strings = {"com.acme.context.Missing", PLAIN + "S", "com.acme.context.Current.User"})
     void anEntryThatNamesNoThreadLocalStopsTheStartUp(String entry) {
-        app.withPropertyValues("fanout.context.ignore=" + entry)
-                .run(context -> assertThat(context)
-                        .getFailure()
-                        .rootCause()
-                        .hasMessageContainingAll("fanout.context.ignore", entry));
+        assertRefusal(app.withPropertyValues("fanout.context.ignore=" + entry))
+                .contains("fanout.context.ignore", entry);
     }
 
     @Test

@@ -198,6 +198,18 @@ class ClusterTests {
     }
 
     @Test
+    void anIdleInstanceHearsOfChangesAfterItsContextIsStartedAgain() {
+        try (Instance admin = new Instance(client, "a.concurrency=2");
+                Instance restarted = new Instance(client, "a.concurrency=2")) {
+            restarted.stopAndStart();
+
+            admin.limit.setConcurrency(4);
+
+            eventually(() -> assertThat(restarted.limit.concurrency()).isEqualTo(4));
+        }
+    }
+
+    @Test
     void setConcurrencyActsOnOtherInstances() {
         try (Instance admin = new Instance(client, "a.concurrency=2");
                 Instance worker = new Instance(client, "a.concurrency=2")) {

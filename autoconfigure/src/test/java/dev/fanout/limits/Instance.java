@@ -45,6 +45,11 @@ final class Instance implements AutoCloseable {
         return fanOut.parallel().sharedLimit(sharedLimit);
     }
 
+    void stopAndStart() {
+        context.stop();
+        context.start();
+    }
+
     @Override
     public void close() {
         try (context) {

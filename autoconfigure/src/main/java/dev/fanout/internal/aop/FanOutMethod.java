@@ -2,6 +2,7 @@ package dev.fanout.internal.aop;
 
 import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.shape.Misuse;
+import dev.fanout.internal.shape.MisuseException;
 import dev.fanout.internal.shape.Types;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;

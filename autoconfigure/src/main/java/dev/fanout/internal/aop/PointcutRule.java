@@ -1,5 +1,6 @@
 package dev.fanout.internal.aop;
 
+import dev.fanout.internal.shape.MisuseException;
 import java.lang.reflect.Method;
 import java.util.regex.Pattern;
 import org.springframework.aop.aspectj.AspectJExpressionPointcut;

@@ -102,6 +102,11 @@ public final class AdaptiveStore implements PermitStore {
         alarm.runNow();
     }
 
+    @Override
+    public void resume() {
+        store.resume();
+    }
+
     /**
      * A lease that may be reused for several attempts. The first attempt is counted when the lease is granted, not when
      * it starts, or a second lease could be granted in between and ignore the spacing.

@@ -361,4 +361,8 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         store.releaseResources();
         stallAlarm.runNow();
     }
+
+    void resume() {
+        store.resume();
+    }
 }

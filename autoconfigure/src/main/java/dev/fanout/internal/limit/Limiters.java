@@ -56,4 +56,8 @@ public final class Limiters implements SharedLimits {
     public void releaseResources() {
         limiters.values().forEach(Limiter::releaseResources);
     }
+
+    public void resume() {
+        limiters.values().forEach(Limiter::resume);
+    }
 }

@@ -42,6 +42,9 @@ public interface PermitStore {
     /** Cancels timers and gives back permits that were fetched ahead, at shutdown. A later acquisition still works. */
     void releaseResources();
 
+    /** Undoes {@link #releaseResources}, for a context that is started again. */
+    default void resume() {}
+
     /** One acquisition. Releasing it never blocks or throws. */
     @FunctionalInterface
     interface Lease {

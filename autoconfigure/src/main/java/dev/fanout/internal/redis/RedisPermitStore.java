@@ -236,6 +236,12 @@ public final class RedisPermitStore implements PermitStore {
         }
     }
 
+    @Override
+    public synchronized void resume() {
+        leaveWhenIdle = false;
+        syncIfDue(System.nanoTime());
+    }
+
     private boolean allowsStarts(long now) {
         return failure == null && now - pausedUntil >= 0;
     }

@@ -1,6 +1,7 @@
 package dev.fanout.internal.context.application;
 
 import dev.fanout.FanOut;
+import dev.fanout.internal.shape.MisuseException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -58,9 +59,9 @@ final class Holders {
         for (String entry : entries) {
             String[] parts = entry.split("#", 2);
             String problem = "fanout.context." + property + " lists '" + entry + "', ";
-            String fix = ". Write com.acme.Holder#FIELD, or com.acme.Holder for all of its thread-locals.";
+            String fix = "Write com.acme.Holder#FIELD, or com.acme.Holder for all of its thread-locals.";
             if (!ClassUtils.isPresent(parts[0], loader)) {
-                throw new IllegalArgumentException(problem + "but there is no such class" + fix);
+                throw new MisuseException(problem + "but there is no such class.", fix);
             }
             Class<?> type = ClassUtils.resolveClassName(parts[0], loader);
             List<Field> fields = Holder.fieldsOf(type).stream()
@@ -68,8 +69,8 @@ final class Holders {
                     .toList();
             if (fields.isEmpty()
                     && !(property.equals("ignore") && parts.length == 1 && DataSource.class.isAssignableFrom(type))) {
-                throw new IllegalArgumentException(
-                        problem + "but that class declares no such ThreadLocal or ScopedValue field" + fix);
+                throw new MisuseException(
+                        problem + "but that class declares no such ThreadLocal or ScopedValue field.", fix);
             }
             all.addAll(fields);
         }

@@ -1,4 +1,4 @@
-package dev.fanout.internal.aop;
+package dev.fanout.internal.shape;
 
 /** Stops the start-up. Its message gives the place and the cause; the action gives the fix. */
 public final class MisuseException extends IllegalStateException {
