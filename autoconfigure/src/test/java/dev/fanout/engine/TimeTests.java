@@ -13,6 +13,7 @@ import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.fanout.FanOut;
@@ -20,6 +21,7 @@ import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Outcome;
 import dev.fanout.Plan;
 import dev.fanout.testing.Background;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Peak;
 import dev.fanout.testing.Warnings;
 import java.io.IOException;
@@ -166,6 +168,22 @@ class TimeTests {
         release.countDown();
         assertThat(patient.join()).isEqualTo(upTo(2));
         hog.result();
+    }
+
+    @Test
+    void aCallWithNoSliceLeftToStartDoesNotCountAsWaitingForAPermit() {
+        stepped.db.setConcurrency(2);
+        List<CompletableFuture<Integer>> responses = List.of(new CompletableFuture<>(), new CompletableFuture<>());
+        CompletableFuture<?> call = fanOut.parallel().sharedLimit("db").mapAsync(upTo(3), responses::get);
+        eventually(() -> assertThat(responses).allMatch(response -> response.getNumberOfDependents() > 0));
+        eventually(() -> assertThat(stepped.db.waiting()).isOne());
+        stepped.db.pause(TIMEOUT);
+
+        responses.get(1).completeExceptionally(new Boom("1"));
+
+        eventually(() -> assertThat(stepped.db.waiting()).isZero());
+        responses.get(0).complete(0);
+        assertThatThrownBy(call::join).hasCauseInstanceOf(Boom.class);
     }
 
     @Test

@@ -281,6 +281,11 @@ public final class Call implements PermitSource.Owner {
     }
 
     @Override
+    public boolean hasSliceReady() {
+        return backlog.ready() > 0;
+    }
+
+    @Override
     public void refuse(String reason, Throwable cause) {
         if (!backlog.isExhausted()) {
             // The limit's thread must not come to run the caller's continuations.
@@ -610,7 +615,7 @@ public final class Call implements PermitSource.Owner {
     }
 
     private boolean hasSliceToStart() {
-        return freeSlots() > 0 && backlog.ready() > 0;
+        return freeSlots() > 0 && hasSliceReady();
     }
 
     private boolean isWaitingForPermit() {

@@ -333,9 +333,14 @@ public final class Limiter implements SharedLimit, PermitStore.Watcher {
         return inFlight;
     }
 
+    /** A call keeps its place until its turn, even if it has stopped or another thread has taken its last slice. */
     @Override
     public int waiting() {
-        return queues.size();
+        List<Waiter> queued;
+        synchronized (this) {
+            queued = queues.toList();
+        }
+        return (int) queued.stream().filter(Waiter::hasSliceReady).count();
     }
 
     @Override

@@ -11,6 +11,9 @@ public final class PermitSource {
         /** Asks the call to try again, and returns whether it still has a slice to start. */
         boolean wake();
 
+        /** Whether a slice or a retry could start, given a slot and a permit. */
+        boolean hasSliceReady();
+
         void refuse(String reason, Throwable cause);
     }
 
@@ -21,7 +24,7 @@ public final class PermitSource {
     PermitSource(Limiter limiter, @Nullable Permit ancestor, Owner owner) {
         this.limiter = limiter;
         this.ancestor = ancestor;
-        this.waiter = new Waiter(owner::wake, owner::refuse);
+        this.waiter = new Waiter(owner::wake, owner::hasSliceReady, owner::refuse);
     }
 
     /** Returns a permit, or null after queueing the call for a wake-up. */

@@ -38,6 +38,10 @@ final class WaitQueues {
         return size;
     }
 
+    List<Waiter> toList() {
+        return List.copyOf(queued);
+    }
+
     /** Whether any call wants a permit, in a queue or not. */
     boolean hasWaiters() {
         return size > 0 || late > 0;

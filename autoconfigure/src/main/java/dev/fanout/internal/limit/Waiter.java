@@ -21,6 +21,7 @@ final class Waiter {
     }
 
     private final BooleanSupplier wake;
+    private final BooleanSupplier hasSliceReady;
     private final BiConsumer<String, Throwable> refuse;
 
     volatile State state = State.IDLE;
@@ -32,14 +33,19 @@ final class Waiter {
     /** The permits that the call has got since it last had to wait. A stale reading does no harm. */
     long permitsInARow;
 
-    Waiter(BooleanSupplier wake, BiConsumer<String, Throwable> refuse) {
+    Waiter(BooleanSupplier wake, BooleanSupplier hasSliceReady, BiConsumer<String, Throwable> refuse) {
         this.wake = wake;
+        this.hasSliceReady = hasSliceReady;
         this.refuse = refuse;
     }
 
     /** Returns whether the call still has a slice to start. */
     boolean wake() {
         return wake.getAsBoolean();
+    }
+
+    boolean hasSliceReady() {
+        return hasSliceReady.getAsBoolean();
     }
 
     void refuse(String reason, Throwable cause) {

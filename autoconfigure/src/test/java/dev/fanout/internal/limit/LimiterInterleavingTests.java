@@ -183,6 +183,11 @@ class LimiterInterleavingTests {
             }
 
             @Override
+            public boolean hasSliceReady() {
+                return true;
+            }
+
+            @Override
             public void refuse(String reason, Throwable cause) {
                 throw new AssertionError(reason, cause);
             }

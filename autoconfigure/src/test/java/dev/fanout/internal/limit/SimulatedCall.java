@@ -91,6 +91,11 @@ final class SimulatedCall implements PermitSource.Owner {
     }
 
     @Override
+    public boolean hasSliceReady() {
+        return true;
+    }
+
+    @Override
     public void refuse(String reason, Throwable cause) {
         throw new AssertionError(reason, cause);
     }

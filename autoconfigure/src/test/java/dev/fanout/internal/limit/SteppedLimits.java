@@ -81,6 +81,11 @@ final class SteppedLimits {
         }
 
         @Override
+        public boolean hasSliceReady() {
+            return true;
+        }
+
+        @Override
         public void refuse(String reason, Throwable cause) {
             refusals.add(reason);
             this.cause = cause;
