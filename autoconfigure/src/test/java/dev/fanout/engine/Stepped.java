@@ -7,7 +7,6 @@ import dev.fanout.FanOut;
 import dev.fanout.FanOutCall;
 import dev.fanout.FanOutListener;
 import dev.fanout.Outcome;
-import dev.fanout.SharedLimit;
 import dev.fanout.internal.engine.Engine;
 import dev.fanout.internal.engine.Surroundings;
 import dev.fanout.internal.executor.EngineThreads;
@@ -15,6 +14,7 @@ import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.limit.Limiter;
 import dev.fanout.internal.limit.Limiters;
 import dev.fanout.internal.limit.LocalPermitStore;
 import dev.fanout.internal.transaction.CallerTransaction;
@@ -32,7 +32,7 @@ final class Stepped implements Surroundings {
     final SteppedTimer timer = new SteppedTimer();
     final Engine engine;
     final FanOut fanOut;
-    final SharedLimit db;
+    final Limiter db;
 
     /** Each slice's start and outcome, such as {@code 0 SUCCEEDED}. */
     final Queue<String> events = new ConcurrentLinkedQueue<>();
@@ -67,6 +67,7 @@ final class Stepped implements Surroundings {
             assertThat(engine.runningCalls()).isEmpty();
             assertThat(List.of(engine.activeThreads(), engine.waitingCalls(), db.inFlight(), db.waiting()))
                     .containsOnly(0);
+            assertThat(db.hasWaiters()).isFalse();
         });
     }
 

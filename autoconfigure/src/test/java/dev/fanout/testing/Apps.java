@@ -3,9 +3,9 @@ package dev.fanout.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import dev.fanout.SharedLimits;
 import dev.fanout.autoconfigure.FanOutAutoConfiguration;
 import dev.fanout.internal.engine.Engine;
+import dev.fanout.internal.limit.Limiters;
 import java.time.Duration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.autoconfigure.aop.AopAutoConfiguration;
@@ -35,7 +35,7 @@ public final class Apps {
     public static void assertIdle(ApplicationContext context) {
         assertThat(Thread.interrupted()).as("the caller's interrupt flag").isFalse();
         Engine engine = context.getBean(Engine.class);
-        SharedLimits limits = context.getBean(SharedLimits.class);
+        Limiters limits = context.getBean(Limiters.class);
         eventually(() -> {
             assertThat(engine.runningCalls()).as("running calls").isEmpty();
             assertThat(engine.activeThreads()).as("active threads").isZero();
@@ -47,6 +47,9 @@ public final class Apps {
                 assertThat(limits.get(name).waiting())
                         .as("calls waiting for %s", name)
                         .isZero();
+                assertThat(limits.get(name).hasWaiters())
+                        .as("calls left in the queue of %s", name)
+                        .isFalse();
             }
         });
     }

@@ -111,6 +111,7 @@ final class SteppedEngine implements Surroundings {
         if (limiter != null) {
             check(limiter.inFlight() == 0, "a permit is still out");
             check(limiter.waiting() == 0, "a call still waits for a permit");
+            check(!limiter.hasWaiters(), "an ended call is still in the limit's queue");
         }
     }
 
