@@ -25,8 +25,9 @@ class UnknownPropertyFailureAnalyzer extends AbstractFailureAnalyzer<BindExcepti
                 ? null
                 : new FailureAnalysis(
                         String.join(System.lineSeparator(), lines),
-                        "Correct the name, as in fanout.limits.<name>.concurrency, or remove the property. A method's settings, such as overloadRetries, are"
-                                + " attributes of its annotation. A property of your own needs a prefix other than 'fanout'.",
+                        "Correct the name, as in fanout.limits.<name>.concurrency, or remove the property."
+                                + " A method's settings, such as overloadRetries, are attributes of its annotation."
+                                + " A property of your own needs a prefix other than 'fanout'.",
                         cause);
     }
 

@@ -114,7 +114,7 @@ public final class SliceRunner {
 
     private @Nullable Attempt nextAttempt(Slot current) {
         Backlog backlog = call.backlog();
-        if (!holdPermit(backlog)) {
+        if (!holdPermit()) {
             return nextHedge(current, backlog);
         }
         Retries.Retry retry =
@@ -155,7 +155,7 @@ public final class SliceRunner {
 
     private @Nullable Attempt nextHedge(Slot current, Backlog backlog) {
         Hedges hedges = backlog.hedges();
-        if (hedges == null || hedges.due() == 0 || backlog.ready() > 0) {
+        if (hedges == null || hedges.due() == 0 || call.hasSliceReady()) {
             return null;
         }
         PermitSource permits = call.permits();
@@ -180,13 +180,13 @@ public final class SliceRunner {
     }
 
     /** Returns whether the shared limit, if there is one, lets a slice start. */
-    private boolean holdPermit(Backlog backlog) {
+    private boolean holdPermit() {
         PermitSource permits = call.permits();
         if (permits == null || (permit != null && permit.isReusable())) {
             return true;
         }
         releasePermit();
-        permit = backlog.ready() > 0 ? permits.tryAcquire() : null;
+        permit = call.hasSliceReady() ? permits.tryAcquire() : null;
         return permit != null;
     }
 
