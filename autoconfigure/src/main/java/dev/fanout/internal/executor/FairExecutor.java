@@ -1,14 +1,12 @@
 package dev.fanout.internal.executor;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
 import java.time.Duration;
-import java.util.Comparator;
-import java.util.List;
 import java.util.NavigableSet;
-import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListSet;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  * then for as many more as it has, so a quick call is over before many have woken, and a slow one reaches any limit
  * in a few steps. When no worker can be had, each call that has none is told so, and finds a thread by itself.
  *
- * <p>This lock is taken before a call's. Threads are started, and calls are told, after it is released.
+ * <p>Calls share no lock: on a busy machine its holder is preempted, and every call would wait for it. Instead, whoever
+ * changes a count goes on to {@link #dispatch}, so the last of any changes that race sees them all.
  *
  * <p>The counts must stay right when memory runs out at any point. A worker that counts as searching, but never comes,
  * would keep every later call waiting.
  */
-@SuppressWarnings("NonAtomicVolatileUpdate") // The volatile counters are written under the lock alone.
 public final class FairExecutor {
 
     /** A user's executor that starts none of our tasks for this long counts as full. */
@@ -32,69 +30,72 @@ public final class FairExecutor {
 
     private static final int FIRST_WORKERS = 8;
 
-    /** Deeper calls win a tie, so that a tree of calls unwinds before it widens. */
-    private static final Comparator<Ticket> NEEDIEST_FIRST = (a, b) -> {
-        int order = a.running != b.running ? a.running - b.running : b.depth - a.depth;
-        return order != 0 ? order : Long.compare(a.number, b.number);
-    };
-
-    /** What is left to do once the lock is released. */
-    private record Dispatch(int newWorkers, List<Ticket> starved) {}
-
     private final ExecutorSettings settings;
     private final EngineThreads threads;
-    private final AtomicInteger extraThreads = new AtomicInteger();
-    private final AtomicBoolean spinning = new AtomicBoolean();
     private final Runnable worker = this::work;
     private final Runnable onRefusal = this::workerRefused;
+    private final NavigableSet<Request> queue = new ConcurrentSkipListSet<>();
 
-    @GuardedBy("this")
-    private final NavigableSet<Ticket> queue = new TreeSet<>(NEEDIEST_FIRST);
+    /** The requests of calls that have no thread, and have not been told that the executor is full. */
+    private final NavigableSet<Request> threadless = new ConcurrentSkipListSet<>();
 
-    /** The queued calls that have no thread, and have not been told that the executor is full. */
-    @GuardedBy("this")
-    private final NavigableSet<Ticket> threadless = new TreeSet<>(NEEDIEST_FIRST);
+    private final AtomicLong requestNumbers = new AtomicLong();
 
-    /** The searching and the busy ones. */
-    @GuardedBy("this")
-    private int workerCount;
+    /** The searching workers and the busy ones. */
+    private final AtomicInteger workers = new AtomicInteger();
 
-    @GuardedBy("this")
-    private long tickets;
-
-    /** Changes whenever a worker looks for a call. */
-    @GuardedBy("this")
-    private long searches;
-
-    @GuardedBy("this")
-    private boolean watching;
-
-    /** A worker lowers it without the lock, so that the end of its call does not wait for that. */
     private final AtomicInteger busy = new AtomicInteger();
+    private final AtomicInteger wanted = new AtomicInteger();
+    private final AtomicInteger extraThreads = new AtomicInteger();
+    private final AtomicBoolean spinning = new AtomicBoolean();
+    private final AtomicBoolean watching = new AtomicBoolean();
 
-    private volatile int wanted;
+    /** Whether a worker has looked for a call since the user's executor was last checked. */
+    private volatile boolean searched;
 
     /** Whether workers that were asked for have been refused, or are overdue. */
     private volatile boolean stalled;
-
-    /** The slices running in the neediest call, while the executor is full and has a queue. */
-    private volatile int fewestRunning = Integer.MAX_VALUE;
 
     public FairExecutor(ExecutorSettings settings, EngineThreads threads) {
         this.settings = settings;
         this.threads = threads;
     }
 
-    /** One call's place in the queue. Its fields are written under the executor's lock. */
+    /** A call's wish for workers, as of one moment. The neediest comes first. */
+    private static final class Request implements Comparable<Request> {
+
+        final Ticket ticket;
+        final int running;
+        final int depth;
+        final long number;
+        final int workers;
+
+        /** Set by a worker that is about to join the call and replace this request, so that others pass over it. */
+        volatile boolean answered;
+
+        Request(Ticket ticket, long number, int workers) {
+            this.ticket = ticket;
+            this.running = ticket.source.running();
+            this.depth = ticket.source.depth();
+            this.number = number;
+            this.workers = workers;
+        }
+
+        /** Deeper calls win a tie, so that a tree of calls unwinds before it widens. */
+        @Override
+        public int compareTo(Request other) {
+            if (running != other.running || depth != other.depth) {
+                return running != other.running ? running - other.running : other.depth - depth;
+            }
+            return number != other.number ? Long.compare(number, other.number) : workers - other.workers;
+        }
+    }
+
+    /** One call's link to the executor. Its lock is taken before the call's. */
     public final class Ticket {
 
         private final WorkSource source;
-        private int depth;
-        private int running;
-        private long number;
-
-        /** The workers that it waits for, or 0 when it is not queued. */
-        private volatile int workers;
+        private volatile @Nullable Request request;
 
         public Ticket(WorkSource source) {
             this.source = source;
@@ -102,117 +103,109 @@ public final class FairExecutor {
 
         /** Says that the source's demand may have changed. */
         public void offer() {
-            if (workers > 0 || source.demand() > 0) {
-                carryOut(update(this));
+            if (request != null || source.demand() > 0) {
+                renew(true);
+                dispatch();
             }
         }
 
         /** Whether a worker should leave before its next slice. A tie is not worth it, unless the other has nothing. */
         public boolean shouldYield() {
-            int fewest = fewestRunning;
-            return fewest != Integer.MAX_VALUE && (fewest == 0 || fewest < source.running() - 1);
+            Request other = isFull() ? neediest() : null;
+            return other != null && !other.answered && (other.running == 0 || other.running < source.running() - 1);
         }
-    }
 
-    private synchronized Dispatch update(Ticket ticket) {
-        requeue(ticket, ticket.workers > 0);
-        return dispatch();
-    }
-
-    @GuardedBy("this")
-    private void requeue(Ticket ticket, boolean keepsPlace) {
-        if (ticket.workers > 0) {
-            queue.remove(ticket);
-            threadless.remove(ticket);
-            wanted -= ticket.workers;
-            ticket.workers = 0;
-        }
-        WorkSource source = ticket.source;
-        int demand = source.demand();
-        if (demand > 0) {
+        /** The new request is queued before the old one goes, so that no worker finds the queue empty in between. */
+        private synchronized void renew(boolean keepsPlace) {
+            Request old = request;
             int present = source.threads();
-            ticket.running = source.running();
-            ticket.depth = source.depth();
-            ticket.number = keepsPlace ? ticket.number : tickets++;
-            queue.add(ticket);
-            ticket.workers = Math.min(demand, Math.max(FIRST_WORKERS, present));
-            wanted += ticket.workers;
-            if (present == 0) {
-                threadless.add(ticket);
+            int asked = Math.min(source.demand(), Math.max(FIRST_WORKERS, present));
+            Request next = null;
+            if (asked > 0) {
+                next = new Request(
+                        this, keepsPlace && old != null ? old.number : requestNumbers.getAndIncrement(), asked);
+                next = old != null && old.compareTo(next) == 0 ? old : next;
+            }
+            if (next != old) {
+                if (next != null) {
+                    queue.add(next);
+                }
+                request = next;
+                wanted.addAndGet(asked - (old == null ? 0 : old.workers));
+                if (old != null) {
+                    queue.remove(old);
+                    threadless.remove(old);
+                }
+            }
+            if (next != null && present == 0) {
+                threadless.add(next);
             }
         }
     }
 
-    @GuardedBy("this")
-    private Dispatch dispatch() {
-        int newWorkers = Math.max(0, Math.min(busy.get() + wanted, settings.maxThreads()) - workerCount);
-        Dispatch dispatch = new Dispatch(newWorkers, takeStarved());
-        workerCount += newWorkers;
-        return dispatch;
+    /** Returns the first request that no worker is answering, or else any. */
+    private @Nullable Request neediest() {
+        Request last = null;
+        for (Request request : queue) {
+            if (!request.answered) {
+                return request;
+            }
+            last = request;
+        }
+        return last;
     }
 
-    @GuardedBy("this")
-    private List<Ticket> takeStarved() {
-        boolean overloaded = isFull() && !queue.isEmpty();
-        int fewest = overloaded ? queue.first().running : Integer.MAX_VALUE;
-        if (fewest != fewestRunning) {
-            // Every worker reads it after every slice, so a needless write would be dear.
-            fewestRunning = fewest;
-        }
-        if (!overloaded || threadless.isEmpty()) {
-            return List.of();
-        }
-        List<Ticket> starved = List.copyOf(threadless);
-        threadless.clear();
-        return starved;
-    }
-
-    private void carryOut(Dispatch dispatch) {
-        int unstarted = dispatch.newWorkers();
+    private void dispatch() {
+        int before;
+        int missing;
+        do {
+            before = workers.get();
+            missing = Math.min(busy.get() + wanted.get(), settings.maxThreads()) - before;
+        } while (missing > 0 && !workers.compareAndSet(before, before + missing));
         try {
-            while (unstarted > 0) {
-                unstarted--;
+            while (missing > 0) {
+                missing--;
                 threads.startWorker(worker, onRefusal);
             }
         } finally {
-            if (unstarted > 0) {
-                synchronized (this) {
-                    workerCount -= unstarted;
-                }
+            if (missing > 0) {
+                workers.addAndGet(-missing);
             }
         }
-        if (!dispatch.starved().isEmpty()) {
-            dispatch.starved().forEach(ticket -> ticket.source.starved());
+        relieveStarved();
+    }
+
+    private void relieveStarved() {
+        Request starved;
+        while (isFull() && (starved = threadless.pollFirst()) != null) {
+            starved.ticket.source.starved();
         }
-        if (settings.userExecutor() != null) {
-            watchUserExecutor();
+        // It may keep our tasks behind its own for any time, and those may be waiting for our calls.
+        if (settings.userExecutor() != null && !queue.isEmpty() && watching.compareAndSet(false, true)) {
+            searched = false;
+            try {
+                Future<?> _ = threads.schedule(this::checkUserExecutor, START_TIMEOUT);
+            } catch (OutOfMemoryError noTimerThread) {
+                watching.set(false);
+                throw noTimerThread;
+            }
         }
+    }
+
+    private void checkUserExecutor() {
+        if (!searched && workers.get() > busy.get()) {
+            stalled = true;
+        }
+        watching.set(false);
+        dispatch();
     }
 
     private void workerRefused() {
-        List<Ticket> starved;
-        synchronized (this) {
-            workerCount--;
-            // Another worker may still be on its way.
-            stalled |= workerCount == busy.get();
-            starved = takeStarved();
+        // Otherwise another worker is still on its way.
+        if (workers.decrementAndGet() <= busy.get()) {
+            stalled = true;
         }
-        carryOut(new Dispatch(0, starved));
-    }
-
-    /** It may keep our tasks behind its own for any time, and those may be waiting for our calls. */
-    private synchronized void watchUserExecutor() {
-        if (!watching && !queue.isEmpty()) {
-            long before = searches;
-            Future<?> _ = threads.schedule(() -> carryOut(checkUserExecutor(before)), START_TIMEOUT);
-            watching = true;
-        }
-    }
-
-    private synchronized Dispatch checkUserExecutor(long searchesBefore) {
-        watching = false;
-        stalled |= workerCount > busy.get() && searches == searchesBefore;
-        return dispatch();
+        relieveStarved();
     }
 
     // A worker's life
@@ -222,7 +215,9 @@ public final class FairExecutor {
         try {
             EngineThreads.runWithoutCallbacks(this::serveCalls);
         } finally {
-            carryOut(giveUpSearch());
+            workers.decrementAndGet();
+            stalled = false;
+            dispatch();
         }
     }
 
@@ -249,43 +244,36 @@ public final class FairExecutor {
      * serves no second call, but keeps its carrier awake for the one that does.
      */
     private WorkSource.@Nullable Stay joinNext() {
-        if (wanted == 0 && isQuiet() && spinning.compareAndSet(false, true)) {
-            Spin.until(() -> wanted > 0);
+        if (wanted.get() == 0 && isQuiet() && spinning.compareAndSet(false, true)) {
+            Spin.until(() -> wanted.get() > 0);
             spinning.set(false);
         }
-        return wanted > 0 && settings.reusesThreads() ? joinNeediest() : null;
+        return settings.reusesThreads() ? joinNeediest() : null;
     }
 
     private WorkSource.@Nullable Stay joinNeediest() {
+        if (!searched) {
+            searched = true;
+        }
         WorkSource.Stay stay = null;
         try {
-            Dispatch dispatch;
-            synchronized (this) {
-                searches++;
-                while (stay == null && !queue.isEmpty()) {
-                    Ticket neediest = queue.first();
-                    stay = neediest.source.join();
-                    if (stay != null) {
-                        busy.incrementAndGet();
-                    }
-                    requeue(neediest, false);
+            for (Request request = neediest(); request != null; request = neediest()) {
+                request.answered = true;
+                stay = request.ticket.source.join();
+                if (stay != null) {
+                    busy.incrementAndGet();
+                    request.ticket.renew(false);
+                    dispatch();
+                    break;
                 }
-                if (stay == null) {
-                    return null;
-                }
-                dispatch = dispatch();
+                request.ticket.renew(false);
+                // Its ticket may have lost track of it, if memory ran out while it was replaced.
+                queue.remove(request);
             }
-            carryOut(dispatch);
         } catch (OutOfMemoryError noMemory) {
             // A call that has admitted this thread waits until it leaves, so it is served regardless.
         }
         return stay;
-    }
-
-    private synchronized Dispatch giveUpSearch() {
-        workerCount--;
-        stalled = false;
-        return dispatch();
     }
 
     /**
@@ -317,7 +305,7 @@ public final class FairExecutor {
         return busy.get() + extraThreads.get();
     }
 
-    public synchronized int waitingCalls() {
+    public int waitingCalls() {
         return queue.size();
     }
 }

@@ -2,7 +2,7 @@ package dev.fanout.internal.executor;
 
 import org.jspecify.annotations.Nullable;
 
-/** A call, as the {@link FairExecutor} sees it. Only {@link #starved} is invoked outside the executor's lock. */
+/** A call, as the {@link FairExecutor} sees it. No method may block. */
 public interface WorkSource {
 
     /** Returns how many more threads it could use now. It may overstate, and has no side effects. */
