@@ -1,10 +1,14 @@
 package dev.fanout.internal.limit;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.mockito.BDDMockito.given;
+import static org.mockito.BDDMockito.then;
+import static org.mockito.Mockito.mock;
 
 import dev.fanout.OverloadException;
 import dev.fanout.internal.limit.SteppedLimits.Client;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
@@ -189,6 +193,37 @@ class AdaptiveLimitTests {
         assertThat(store.nanosOfPause()).isZero();
         assertThat(permit.failed(forEver, Integer.MAX_VALUE, true)).isEqualTo(Duration.ofMinutes(1));
         assertThat(Duration.ofNanos(store.nanosOfPause())).hasMinutes(5);
+    }
+
+    @Test
+    void aWeightRateUnderAnAdaptiveLimitStillHoldsAndItsPermitsComeBack() {
+        SteppedLimits limits = new SteppedLimits();
+        PermitStore store = new LocalPermitStore(1, null, Rate.parse("1/s"), limits.timer, limits.timer::now);
+        Client call = limits.call("call", limits.limiter(new AdaptiveStore(store, limits.timer, limits.timer::now)));
+        Permit heavy = call.acquires();
+        heavy.start(3);
+        heavy.release();
+
+        limits.timer.advance(Duration.ofMillis(2_990));
+        call.waits();
+        limits.timer.advance(Duration.ofMillis(10));
+        call.acquires();
+    }
+
+    @Test
+    void anAdaptiveLimitRestsAndResumesWithTheStoreUnderIt() {
+        SteppedLimits limits = new SteppedLimits();
+        PermitStore cluster = mock(PermitStore.class);
+        given(cluster.isClustered()).willReturn(true);
+        AdaptiveStore adaptive = new AdaptiveStore(cluster, limits.timer, limits.timer::now);
+        Limiters limiters = limits.limiters(Map.of("db", adaptive));
+
+        limiters.releaseResources();
+        limiters.resume();
+
+        assertThat(adaptive.isClustered()).isTrue();
+        then(cluster).should().releaseResources();
+        then(cluster).should().resume();
     }
 
     private static SimulatedCall assertReaches(double share, double idealPerSecond, Consumer<SimulatedService> setUp) {

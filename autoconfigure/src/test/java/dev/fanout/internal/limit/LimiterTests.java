@@ -4,17 +4,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.internal.limit.SteppedLimits.Client;
 import dev.fanout.testing.SteppedTimer;
+import dev.fanout.testing.Warnings;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Who gets a limit's next permit, and who is woken for it, one step at a time. */
 class LimiterTests {
 
     private static final Duration INVITATION = Duration.ofMillis(5);
     private static final Duration MOMENT = Duration.ofNanos(1);
+
+    @RegisterExtension
+    final Warnings warnings = new Warnings();
 
     private final SteppedLimits limits = new SteppedLimits();
     private final SteppedTimer timer = limits.timer;
@@ -324,5 +329,92 @@ class LimiterTests {
         assertThat(early.refusals).singleElement().asString().contains("2000 ms", "fanout.limits.db.cluster-timeout");
         assertThat(early.cause).isSameAs(cause);
         assertThat(late.refusals).isEmpty();
+    }
+
+    @Test
+    void aStallFailsACallThatHasGivenItsPermitBack() {
+        held.release();
+        limits.call("stuck", limiter).acquires();
+        holder.waits();
+
+        timer.advance(Duration.ofMinutes(5));
+
+        assertThat(holder.refusals).singleElement().asString().contains("out for 300000 ms");
+    }
+
+    @Test
+    void aClusterLimitStallsWhenOtherInstancesHoldEveryPermitButNotWhileItIsPaused() {
+        LocalPermitStore shared = limits.store(1);
+        Limiter cluster = limits.limiter(limits.clustered(shared));
+        assertThat(shared.tryAcquire(false)).isNotNull();
+        cluster.pause(Duration.ofMinutes(10));
+        Client waiting = limits.call("waiting", cluster).waits();
+
+        timer.advance(Duration.ofMinutes(14));
+        assertThat(waiting.refusals).isEmpty();
+        timer.advance(Duration.ofMinutes(1));
+        assertThat(waiting.refusals).isNotEmpty();
+    }
+
+    @Test
+    void aQueuedCallWithNoSliceLeftDoesNotCountAsWaiting() {
+        limits.call("spent", limiter).waits().hasSliceReady = false;
+
+        assertThat(limiter.waiting()).isZero();
+    }
+
+    @Test
+    void aBorrowerThatHasWaitedLongerIsWokenFirstAfterAPause() {
+        limiter.setConcurrency(2);
+        limiter.pause(Duration.ofSeconds(1));
+        limits.call("borrower", limiter, held).waits();
+        timer.advance(MOMENT);
+        limits.call("later", limiter).waits();
+
+        timer.advance(Duration.ofSeconds(1));
+
+        assertThat(limits.woken()).containsExactly("borrower", "later");
+    }
+
+    @Test
+    void anInvitationDoesNotExpireWithAnOlderOne() {
+        limiter.setConcurrency(2);
+        Permit loan = limits.call("first borrower", limiter, held).acquires();
+        Permit other = limits.call("other", limiter).acquires();
+        limits.call("early", limiter).waits();
+        limits.call("late borrower", limiter, held).waits();
+        limits.call("last borrower", limiter, held).waits();
+        other.release();
+        timer.advance(MOMENT);
+        loan.release();
+        assertThat(limits.woken()).containsExactly("early", "late borrower");
+
+        timer.advance(INVITATION.minus(MOMENT));
+        assertThat(limits.woken()).isEmpty();
+        timer.advance(INVITATION);
+        assertThat(limits.woken()).containsExactly("last borrower");
+    }
+
+    @Test
+    void longPausesAreLoggedOnceInTenSeconds() {
+        limiter.pause(Duration.ofSeconds(9));
+        limiter.pause(Duration.ofSeconds(10));
+        timer.advance(Duration.ofSeconds(9));
+        limiter.pause(Duration.ofSeconds(20));
+        timer.advance(Duration.ofSeconds(1));
+        limiter.pause(Duration.ofSeconds(30));
+
+        assertThat(warnings.messages())
+                .containsExactly(
+                        "The shared limit 'db' is paused for 10 s", "The shared limit 'db' is paused for 30 s");
+    }
+
+    @Test
+    void anAlarmKeepsOneEntryInTheTimerForItsEarliestTime() {
+        Alarm alarm = new Alarm(timer, timer::now, () -> {});
+
+        Stream.of(2, 1, 3).forEach(nanos -> alarm.runBy(timer.now() + nanos));
+
+        assertThat(timer.pending()).containsExactly(MOMENT);
     }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.FanOutException;
 import dev.fanout.internal.limit.SteppedLimits.Client;
-import java.lang.reflect.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -16,9 +15,9 @@ class NestingOrderTests {
 
     private final SteppedLimits limits = new SteppedLimits();
     private final Limiters limiters = limits.limiters(Map.of(
-            "a", clustered(),
-            "b", clustered(),
-            "c", clustered(),
+            "a", limits.clustered(limits.store(9)),
+            "b", limits.clustered(limits.store(9)),
+            "c", limits.clustered(limits.store(9)),
             "local", limits.store(3),
             "rate", limits.store(PermitStore.UNBOUNDED, "1000000/s")));
 
@@ -161,15 +160,5 @@ class NestingOrderTests {
     private Client waitingIn(String outer, String inner) {
         limiters.get(inner).pause(Duration.ofHours(1));
         return nest(outer, inner).waits();
-    }
-
-    /** A local store that says that other instances share it. */
-    private PermitStore clustered() {
-        PermitStore store = limits.store(9);
-        return (PermitStore) Proxy.newProxyInstance(
-                PermitStore.class.getClassLoader(),
-                new Class<?>[] {PermitStore.class},
-                (proxy, method, arguments) ->
-                        method.getName().equals("isClustered") ? (Object) true : method.invoke(store, arguments));
     }
 }

@@ -3,6 +3,7 @@ package dev.fanout.internal.limit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.fanout.testing.SteppedTimer;
+import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,15 @@ final class SteppedLimits {
 
     LocalPermitStore store(int concurrency, String rate) {
         return new LocalPermitStore(concurrency, Rate.parse(rate), null, timer, timer::now);
+    }
+
+    /** Makes a local store say that other instances share it. */
+    PermitStore clustered(PermitStore store) {
+        return (PermitStore) Proxy.newProxyInstance(
+                PermitStore.class.getClassLoader(),
+                new Class<?>[] {PermitStore.class},
+                (proxy, method, arguments) ->
+                        method.getName().equals("isClustered") ? (Object) true : method.invoke(store, arguments));
     }
 
     Limiters limiters(Map<String, ? extends PermitStore> stores) {
@@ -52,6 +62,7 @@ final class SteppedLimits {
         final PermitSource permits;
         final List<String> refusals = new ArrayList<>();
         BooleanSupplier onWake = () -> true;
+        boolean hasSliceReady = true;
         Throwable cause;
 
         private final String name;
@@ -82,7 +93,7 @@ final class SteppedLimits {
 
         @Override
         public boolean hasSliceReady() {
-            return true;
+            return hasSliceReady;
         }
 
         @Override
