@@ -20,17 +20,26 @@ final class MostlyQuick {
         Contender list = Fanouts.proxy(Threads.PLATFORM);
         Contender future = FutureContenders.fanouts(Target.times("list", ALLOWED_OVER_LIST))
                 .get(0);
-        Target besideList = Target.beyondContainer("stream-of-quick", ALLOWED_OVER_LIST, "list");
         return List.of(
                 workload("future", 10_000, 10, List.of(named("list", list), future)),
-                workload(
-                        "stream",
-                        20_000,
-                        100,
-                        List.of(
-                                named("list", list),
-                                stream("stream", Job::newTask).heldTo(besideList),
-                                stream("stream-of-quick", Work.TRIVIAL::task))));
+                ofStreams("stream", list, service -> (items, task) -> service.streamToList(items.stream(), task)),
+                ofStreams(
+                        "stream-out",
+                        list,
+                        service -> (items, task) ->
+                                service.listToStream(items, task).toList()));
+    }
+
+    private static Workload ofStreams(String kind, Contender list, Function<LazyContenders.Service, Mapper> method) {
+        Target besideList = Target.beyondContainer("stream-of-quick", ALLOWED_OVER_LIST, "list");
+        return workload(
+                kind,
+                20_000,
+                100,
+                List.of(
+                        named("list", list),
+                        stream("stream", method, Job::newTask).heldTo(besideList),
+                        stream("stream-of-quick", method, Work.TRIVIAL::task)));
     }
 
     private static Workload workload(String kind, int size, int oneIn, List<Contender> contenders) {
@@ -62,12 +71,14 @@ final class MostlyQuick {
         return Contender.of(name, contender.threads(), Role.BASELINE, contender.setUp());
     }
 
-    private static Contender stream(String name, Function<Job, UnaryOperator<Object>> tasks) {
+    private static Contender stream(
+            String name, Function<LazyContenders.Service, Mapper> method, Function<Job, UnaryOperator<Object>> tasks) {
         return Contender.of(name, Threads.PLATFORM, Role.FANOUT, job -> {
             LazyContenders.Service service = Applications.proxy(
                     Applications.withFanout(job, List.of(LazyContenders.Service.class)), LazyContenders.Service.class);
             UnaryOperator<Object> task = tasks.apply(job);
-            return job.call(() -> service.listToStream(job.items(), task).toList());
+            Mapper mapper = method.apply(service);
+            return job.call(() -> mapper.map(job.items(), task));
         });
     }
 }
