@@ -25,6 +25,7 @@ import dev.fanout.Outcome;
 import dev.fanout.Parallel;
 import dev.fanout.Plan;
 import dev.fanout.internal.engine.Engine;
+import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
@@ -275,6 +276,122 @@ class FailureTests {
                 assertThat(copy.report().outcomes()).isEmpty();
             }
         });
+    }
+
+    @Test
+    void cancelThrowsTheFailureThatCameFirstWhateverItsIndex() {
+        CountDownLatch both = new CountDownLatch(2);
+        in(
+                app(),
+                (fanOut, engine) -> assertThatThrownBy(() -> fanOut.parallel()
+                                .onFailure(CANCEL)
+                                .map(upTo(2), item -> {
+                                    both.countDown();
+                                    if (item == 0) {
+                                        assertThatThrownBy(Latches::untilInterrupted)
+                                                .isInstanceOf(InterruptedException.class);
+                                        return fail(item);
+                                    }
+                                    await(both);
+                                    throw new Boom(item);
+                                }))
+                        .isInstanceOf(Boom.class));
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(IOException.class);
+    }
+
+    @Test
+    void tenSkippedFailuresNeedNoCountAndAnErrorThatIsThrownIsNotLogged() {
+        in(
+                app(),
+                (fanOut, engine) -> assertThatThrownBy(() -> fanOut.series()
+                                .onFailure(SKIP)
+                                .map(upTo(10), item -> {
+                                    if (item == 9) {
+                                        throw new LinkageError();
+                                    }
+                                    return fail(item);
+                                }))
+                        .isInstanceOf(LinkageError.class));
+        assertThat(warnings.messages()).hasSize(9);
+    }
+
+    @Test
+    void failuresThatTheCallerGetsInAReportAreNotLogged() {
+        in(app(), (fanOut, engine) -> {
+            assertThatThrownBy(() -> fanOut.series().onFailure(COLLECT).map(upTo(12), FailureTests::fail))
+                    .isInstanceOf(FanOutException.class);
+            assertThat(fanOut.series().settle(upTo(12), FailureTests::fail)).hasSize(12);
+        });
+        assertThat(warnings.messages()).isEmpty();
+    }
+
+    @Test
+    void anErrorOfTheInputOutranksASlicesException() {
+        CountDownLatch inputFailed = new CountDownLatch(1);
+        Stream<Integer> input = upTo(2).stream().peek(item -> {
+            if (item == 1) {
+                inputFailed.countDown();
+                throw new LinkageError();
+            }
+        });
+        in(
+                app(),
+                (fanOut, engine) -> assertThatThrownBy(() -> fanOut.limited(4).map(input, item -> {
+                            await(inputFailed);
+                            return fail(item);
+                        }))
+                        .isInstanceOf(LinkageError.class));
+    }
+
+    @Test
+    void anErrorOfASliceThatHasTimedOutIsStillThrown() {
+        Stepped stepped = new Stepped();
+        Duration timeout = Duration.ofSeconds(7);
+        Background<?> caller = Background.start(() -> stepped.fanOut
+                .limited(1)
+                .onFailure(SKIP)
+                .sliceTimeout(timeout)
+                .map(upTo(2), item -> {
+                    if (item == 0) {
+                        assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
+                        throw new LinkageError();
+                    }
+                    return item;
+                }));
+
+        stepped.expire(1, timeout);
+
+        assertThat(caller.failure()).isInstanceOf(LinkageError.class);
+    }
+
+    @Test
+    void anInterruptAfterTheLastSuccessLosesNoResult() {
+        in(app(), (fanOut, engine) -> {
+            List<Integer> results = fanOut.series().map(upTo(1), item -> {
+                Thread.currentThread().interrupt();
+                return item;
+            });
+            assertThat(Thread.interrupted()).isTrue();
+            assertThat(results).containsExactly(0);
+        });
+    }
+
+    @Test
+    void aTimeoutsReportCountsTheSliceThatWasReadAhead() {
+        Stepped stepped = new Stepped();
+        CountDownLatch readAhead = new CountDownLatch(2);
+        Duration timeout = Duration.ofSeconds(7);
+        Background<?> caller = Background.start(() -> stepped.fanOut
+                .limited(1)
+                .timeout(timeout)
+                .map(upTo(5).stream().peek(_ -> readAhead.countDown()), _ -> untilInterrupted()));
+        await(readAhead);
+        eventually(() -> assertThat(stepped.events).contains("0 started"));
+
+        stepped.advance(timeout);
+
+        assertThat(Fixtures.statesOf(caller.failure()))
+                .containsExactly(Outcome.State.ABANDONED, Outcome.State.NOT_STARTED);
     }
 
     private static int fail(Object item) throws IOException {

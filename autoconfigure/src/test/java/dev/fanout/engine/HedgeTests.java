@@ -10,15 +10,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.FanOut;
 import dev.fanout.Plan;
+import dev.fanout.internal.call.CallStatus;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
+import dev.fanout.testing.Warnings;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -26,6 +29,9 @@ class HedgeTests {
 
     private static final Duration USUAL = Duration.ofMillis(10);
     private static final Duration SLOW = USUAL.multipliedBy(3).dividedBy(2);
+
+    @RegisterExtension
+    final Warnings warnings = new Warnings();
 
     private final Stepped stepped = new Stepped();
     private final Plan plan = stepped.fanOut.limited(3).hedges(2);
@@ -178,5 +184,70 @@ class HedgeTests {
         }
 
         assertThat(hedges).isBetween(4, 5);
+    }
+
+    @Test
+    void hedgesGoOnWhileTheyWinAndAreCounted() {
+        warmUp(480);
+        for (int call = 0; call < 8; call++) {
+            attempts.set(0);
+            CountDownLatch hedgeWon = new CountDownLatch(1);
+            Background<List<Integer>> caller = start(plan, 1, attempt -> {
+                if (attempt == 0) {
+                    awaitIgnoringInterrupts(hedgeWon);
+                }
+                return attempt;
+            });
+            eventually(() -> assertThat(attempts).hasValue(1));
+            CallStatus status = stepped.engine.runningCalls().getFirst().status();
+            stepped.expire(1, SLOW);
+
+            assertThat(caller.result()).containsExactly(1);
+            assertThat(List.of(status.hedges(), status.retries())).containsExactly(1L, 0L);
+            hedgeWon.countDown();
+            stepped.assertIdle();
+        }
+    }
+
+    @Test
+    void aHedgeThatFoundNoPermitStartsOnceThereIsOne() {
+        warmUp(64);
+        stepped.db.setConcurrency(1);
+        Background<List<Integer>> caller =
+                start(plan.sharedLimit("db"), 1, attempt -> attempt == 0 ? straggle() : attempt);
+        eventually(() -> assertThat(attempts).hasValue(1));
+        stepped.expire(1, SLOW);
+        stepped.expire(1, Duration.ofMillis(5));
+        eventually(() -> assertThat(stepped.timer.pending()).contains(SLOW));
+
+        stepped.db.setConcurrency(2);
+        stepped.expire(1, SLOW);
+
+        assertThat(caller.result()).containsExactly(1);
+    }
+
+    @Test
+    void ofWhatTheLosersThrowOnlyAnErrorIsLogged() {
+        warmUp(64);
+        Background<List<Integer>> caller = start(plan, 1, attempt -> {
+            if (attempt < 2) {
+                straggle();
+            }
+            if (attempt == 0) {
+                throw new LinkageError();
+            }
+            return Boom.at(attempt, 1);
+        });
+        for (int started = 1; started <= 2; started++) {
+            int expected = started;
+            eventually(() -> assertThat(attempts).hasValue(expected));
+            stepped.expire(1, SLOW);
+        }
+        assertThat(caller.result()).containsExactly(2);
+
+        release.countDown();
+
+        stepped.assertIdle();
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(LinkageError.class);
     }
 }

@@ -1,6 +1,7 @@
 package dev.fanout.engine;
 
 import static dev.fanout.testing.Apps.eventually;
+import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,6 +10,7 @@ import dev.fanout.testing.Background;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -111,5 +113,36 @@ class SlowCallLogTests {
 
         caller.interrupt();
         assertThat(caller.failure()).isInstanceOf(FanOutException.class);
+    }
+
+    @Test
+    void tenLinesNeedNoCountOfMore(CapturedOutput output) {
+        for (int call = 0; call < 10; call++) {
+            Future<?> _ = stepped.fanOut.series().mapAsync(upTo(1), item -> response);
+        }
+
+        stepped.advance(UNTIL_FIRST_LINE);
+
+        assertThat(linesOf(output)).hasSize(10);
+    }
+
+    @Test
+    void aLaterCallIsLoggedTenSecondsAfterItsOwnStartAndNoLockIsBlamed(CapturedOutput output) {
+        Future<?> _ = stepped.fanOut.series().mapAsync(upTo(1), item -> response);
+        stepped.advance(Duration.ofSeconds(3));
+        CountDownLatch running = new CountDownLatch(1);
+        Future<?> _ = stepped.fanOut.series().mapAsync(upTo(2), item -> {
+            running.countDown();
+            return CompletableFuture.completedFuture(response.join());
+        });
+        await(running);
+
+        stepped.advance(UNTIL_FIRST_LINE);
+
+        assertThat(linesOf(output))
+                .last()
+                .asString()
+                .contains("0 of 2 items done (0 failed) in 11s")
+                .endsWith("1 in flight");
     }
 }

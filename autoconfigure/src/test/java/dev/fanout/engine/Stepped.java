@@ -37,6 +37,9 @@ final class Stepped implements Surroundings {
     /** Each slice's start and outcome, such as {@code 0 SUCCEEDED}. */
     final Queue<String> events = new ConcurrentLinkedQueue<>();
 
+    /** What each call captures from its caller. */
+    volatile CallContext context = CallContext.NONE;
+
     Stepped() {
         this(Fixtures.ELSEWHERE);
     }
@@ -73,7 +76,7 @@ final class Stepped implements Surroundings {
 
     @Override
     public CallContext capture(int threads, boolean blocking) {
-        return CallContext.NONE;
+        return context;
     }
 
     @Override
