@@ -179,12 +179,16 @@ public final class Benchmarks implements Callable<Integer> {
         Probe.Settings settings = new Probe.Settings(effort(), jmh);
         // In a shared JVM a first pass shows the JIT every contender, so that none gains or loses by its place.
         int passes = workload.probe().sharesJvm() && !smoke ? 2 : 1;
+        int turns = workload.probe().turns(effort());
         long start = System.nanoTime();
         Map<Contender, Score> scores = new LinkedHashMap<>();
-        for (int pass = 0; pass < passes; pass++) {
+        for (int pass = 0; pass < Math.max(passes, turns); pass++) {
             for (Contender contender : contenders(workload)) {
                 if (!Score.NONE.equals(scores.get(contender))) {
-                    scores.put(contender, measure(workload, contender, load, settings));
+                    scores.merge(
+                            contender,
+                            measure(workload, contender, load, settings),
+                            (earlier, score) -> turns > 1 && !Score.NONE.equals(score) ? earlier.and(score) : score);
                 }
             }
         }

@@ -12,6 +12,11 @@ interface Probe {
         return false;
     }
 
+    /** How many turns each contender takes. Their samples are pooled, so a machine that drifts affects all alike. */
+    default int turns(Effort effort) {
+        return 1;
+    }
+
     enum Effort {
         SMOKE,
         QUICK,

@@ -1,6 +1,7 @@
 package dev.fanout.benchmarks;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What was measured for one contender. NaN stands for a figure that was not taken, and spreads to ratios made from it.
@@ -13,6 +14,11 @@ record Score(List<Double> samples, double bytesAnItem, double p99Nanos) {
 
     static Score of(List<Double> samples) {
         return new Score(samples, Double.NaN, Double.NaN);
+    }
+
+    /** Pools the samples of two turns. */
+    Score and(Score other) {
+        return of(Stream.concat(samples.stream(), other.samples.stream()).toList());
     }
 
     static double median(List<Double> values) {

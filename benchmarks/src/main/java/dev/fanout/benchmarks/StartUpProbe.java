@@ -3,7 +3,6 @@ package dev.fanout.benchmarks;
 import dev.fanout.benchmarks.Contender.Role;
 import java.io.File;
 import java.lang.management.ManagementFactory;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -39,14 +38,15 @@ final class StartUpProbe implements Probe {
                 "-Dload.limit=" + load.limit(),
                 "-Didle-advisor=" + advised,
                 "-Dproxies=" + (advised || contender.role() == Role.FANOUT ? annotated : 0));
-        List<Double> nanos = new ArrayList<>();
-        for (int i = 0; i < settings.effort().samples(5); i++) {
-            nanos.add(Long.parseLong(ChildJvm.run(options, classPath, Application.class)
-                            .requireSuccess()
-                            .lastLine())
-                    * 1e6);
-        }
-        return Score.of(nanos);
+        String millis = ChildJvm.run(options, classPath, Application.class)
+                .requireSuccess()
+                .lastLine();
+        return Score.of(List.of(Long.parseLong(millis) * 1e6));
+    }
+
+    @Override
+    public int turns(Effort effort) {
+        return effort.samples(15);
     }
 
     /** Prints its start-up time in milliseconds, once it has checked that its services are proxied as they should be. */
