@@ -45,12 +45,14 @@ final class Permits {
 
     /** A permit passes straight to the next slice only while slices keep ending and Redis keeps answering. */
     void release(boolean othersWait, long now) {
-        boolean busy = --inUse > 0 || othersWait;
-        releasedAt = busy ? now : now - VALID_NANOS;
-        reuseUntil = busy ? reuseUntil : now;
-        peak = busy ? peak : 0;
-        guess = busy ? guess : most;
-        most = busy ? most : 0;
+        releasedAt = now;
+        if (--inUse == 0 && !othersWait) {
+            guess = most;
+            most = 0;
+            peak = 0;
+            releasedAt = now - VALID_NANOS;
+            reuseUntil = now;
+        }
         quota = now - reuseUntil < 0 ? quota : Math.min(quota, inUse);
     }
 

@@ -145,7 +145,8 @@ public final class RedisPermitStore implements PermitStore {
         if (freesPermit) {
             permits.release(limiter().hasWaiters(), now);
         }
-        syncAt = now + Math.min(syncAt - now, starts.weigh(number, weight) ? 0 : BUSY_INTERVAL);
+        starts.weigh(number, weight);
+        syncAt = now + Math.min(syncAt - now, BUSY_INTERVAL);
         syncIfDue(now);
     }
 
@@ -227,7 +228,7 @@ public final class RedisPermitStore implements PermitStore {
         boolean hasChanges = leaving
                 || !changes.isEmpty()
                 || permits.needsSync(wantsPermit, now)
-                || (wantsStart && starts.needsSync(now));
+                || starts.needsSync(wantsStart, now);
         // After a failure the next sync waits for the heartbeat, so that a refusing server is not hammered.
         if (!syncing && (now - syncAt >= 0 || (hasChanges && failure == null))) {
             sentAt = now;

@@ -27,6 +27,7 @@ final class Starts {
 
     private boolean asked;
     private boolean denied;
+    private boolean turnInRedis;
     private long taken;
     private long weighed;
     private double weight;
@@ -38,7 +39,11 @@ final class Starts {
     }
 
     boolean isReady(long now) {
-        return (ownInterval == 0 && !byWeight) || (isBooked(now) && now - dueAt >= 0);
+        return !isLimited() || (isBooked(now) && now - dueAt >= 0);
+    }
+
+    private boolean isLimited() {
+        return ownInterval > 0 || byWeight;
     }
 
     private boolean isBooked(long now) {
@@ -56,26 +61,24 @@ final class Starts {
         return byWeight ? ++taken : 0;
     }
 
-    /** Returns whether this ends a turn. Only the first weight for a number counts. */
-    boolean weigh(long number, double sliceWeight) {
-        if (number <= weighed) {
-            return false;
+    /** Only the first weight for a number counts. */
+    void weigh(long number, double sliceWeight) {
+        if (number > weighed) {
+            weighed = number;
+            weight = Math.min(sliceWeight, Float.MAX_VALUE);
         }
-        weighed = number;
-        weight = Math.min(sliceWeight, Float.MAX_VALUE);
-        return true;
     }
 
     private boolean wantsMore(long now) {
-        return !isReady(now) && !isBooked(now) && !hasTurn(now) && dueAt - now <= SyncScript.LEAD;
+        return isLimited() && !isBooked(now) && !hasTurn(now) && dueAt - now <= SyncScript.LEAD;
     }
 
     boolean wasDenied() {
         return denied;
     }
 
-    boolean needsSync(long now) {
-        return wantsMore(now) && !denied;
+    boolean needsSync(boolean wantsOne, long now) {
+        return (turnInRedis && !hasTurn(now)) || (wantsOne && wantsMore(now) && !denied);
     }
 
     /** Returns the time until {@link #isReady} or {@link #needsSync} changes. */
@@ -86,7 +89,8 @@ final class Starts {
     Map<String, Number> claim(boolean wantsOne, long now) {
         asked = wantsOne && wantsMore(now);
         int wanted = !asked ? 0 : booked > 0 || byWeight ? 1 : batch;
-        return Map.of("wanted", wanted, "turn", hasTurn(now) ? 1 : 0, "weighed", weighed, "weight", weight);
+        turnInRedis = hasTurn(now);
+        return Map.of("wanted", wanted, "turn", turnInRedis ? 1 : 0, "weighed", weighed, "weight", weight);
     }
 
     void receive(Reply reply, long now) {
@@ -97,6 +101,7 @@ final class Starts {
         if (reply.starts() > 0) {
             booked = reply.starts();
             batch = 2 * booked;
+            turnInRedis = byWeight;
             dueAt = now + Math.max(dueAt - now, reply.startsIn());
             staleAt = dueAt + Math.max(Permits.VALID_NANOS, byWeight ? 0 : booked * interval);
         }
