@@ -17,6 +17,7 @@ import dev.fanout.OverloadException;
 import dev.fanout.Plan;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.call.Call;
+import dev.fanout.internal.call.CallStatus;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.testing.Background;
@@ -224,6 +225,40 @@ class HandOverTests {
 
         assertThat(attempts).containsExactly(0, 0, 0, 1);
         assertThat(List.of(call.status().retries(), call.status().hedges())).containsExactly(2L, 0L);
+    }
+
+    @Test
+    void aSliceThatWaitsToBeRetriedIsCancelledByAnEarlierFailure() {
+        CountDownLatch both = new CountDownLatch(2);
+        Plan plan = stepped.fanOut.limited(2).sharedLimit("db").overloadRetries(1);
+        Background<?> caller = Background.start(() -> plan.map(upTo(3), item -> {
+            Latches.meet(both);
+            if (item == 1) {
+                throw new OverloadException("busy");
+            }
+            await(release);
+            return Boom.at(item, 0);
+        }));
+        await(both);
+        CallStatus status = stepped.engine.runningCalls().getFirst().status();
+        eventually(() -> assertThat(stepped.db.inFlight()).isOne());
+
+        release.countDown();
+
+        assertThat(caller.failure()).isInstanceOf(Boom.class);
+        assertThat(stepped.events).contains("0 FAILED", "1 CANCELLED");
+        assertThat(status.notStarted()).isOne();
+    }
+
+    @Test
+    void aRefusalDoesNotPauseAFixedLimitForAMethodWithNoRetries() {
+        Plan plan = stepped.fanOut.series().sharedLimit("db").onFailure(SKIP);
+        Background<?> caller = Background.start(() -> plan.map(upTo(2), _ -> {
+            throw new OverloadException(TIMEOUT, null);
+        }));
+
+        eventually(() -> assertThat(caller.isDone()).isTrue());
+        assertThat(stepped.events).contains("0 FAILED", "1 FAILED");
     }
 
     @Test
