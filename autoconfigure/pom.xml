@@ -482,9 +482,9 @@
             <version>1.30.2</version>
             <configuration>
               <!-- A mutant often hangs, which leaves the processors idle. -->
-              <threads>6</threads>
+              <threads>10</threads>
               <timeoutConstant>15000</timeoutConstant>
-              <mutationUnitSize>60</mutationUnitSize>
+              <mutationUnitSize>30</mutationUnitSize>
               <excludedGroups>slow</excludedGroups>
               <jvmArgs>
                 <arg>-XX:TieredStopAtLevel=1</arg>

@@ -43,13 +43,13 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 /** A call, a slot or a key passes from one thread to another. */
 class HandOverTests {
 
-    private static final CallerBound STATE = new CallerBound(CallerBound.Kind.CONTEXT, "has state", "Carry it.");
     private static final Duration TIMEOUT = Duration.ofSeconds(7);
 
     @RegisterExtension
     final Warnings warnings = new Warnings();
 
     private final Stepped stepped = new Stepped();
+    private final CallerBound state = new CallerBound(CallerBound.Kind.CONTEXT, "has state", "Carry it.");
     private final CountDownLatch release = new CountDownLatch(1);
     private final Queue<Integer> attempts = new ConcurrentLinkedQueue<>();
 
@@ -157,7 +157,7 @@ class HandOverTests {
     @Test
     void aCallMovesToItsCallerWhenAWorkerTurnsOutToLackItsState() {
         stepped.context = _ -> {
-            throw STATE;
+            throw state;
         };
 
         List<String> places = stepped.fanOut.limited(2).map(upTo(2), _ -> {
@@ -172,7 +172,7 @@ class HandOverTests {
 
     @Test
     void aFutureCallOnItsCallersThreadReturnsOnceItsSlicesHaveStarted() {
-        stepped.context = CallContext.onlyOnCaller(STATE);
+        stepped.context = CallContext.onlyOnCaller(state);
         CompletableFuture<Integer> response = new CompletableFuture<>();
 
         Background<CompletableFuture<List<Integer>>> caller =
@@ -185,7 +185,7 @@ class HandOverTests {
 
     @Test
     void aFutureCallKeepsItsCallersThreadIfASliceMayHaveToRunAgain() {
-        stepped.context = CallContext.onlyOnCaller(STATE);
+        stepped.context = CallContext.onlyOnCaller(state);
         Plan plan = stepped.fanOut.limited(2).sharedLimit("db");
         for (Plan repeating : List.of(plan.overloadRetries(1), plan.hedges(1))) {
             CompletableFuture<Integer> response = new CompletableFuture<>();
