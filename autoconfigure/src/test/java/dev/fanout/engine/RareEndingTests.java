@@ -118,9 +118,11 @@ class RareEndingTests {
     @Test
     void aCallerThatIsInterruptedWhileItStartsFuturesKeepsTheFlag() {
         stepped.context = CallContext.onlyOnCaller(state);
-        Thread.currentThread().interrupt();
 
-        CompletableFuture<List<Integer>> result = plan.mapAsync(upTo(2), CompletableFuture::completedFuture);
+        CompletableFuture<List<Integer>> result = plan.mapAsync(upTo(2), item -> {
+            Thread.currentThread().interrupt();
+            return CompletableFuture.completedFuture(item);
+        });
 
         assertThat(Thread.interrupted()).isTrue();
         assertThat(result).isCompletedExceptionally();
