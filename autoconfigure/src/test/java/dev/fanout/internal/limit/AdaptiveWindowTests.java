@@ -41,7 +41,7 @@ class AdaptiveWindowTests {
     @Test
     void afterAnIdleSpellHalfOfASmallWindowStartsAtOnce() {
         settleAt(20);
-        pass(ofSeconds(60));
+        pass(Duration.ofMinutes(1));
 
         int starts = 0;
         while (starts < 100 && window.nanosToNextStart(now) <= 0) {
@@ -125,7 +125,7 @@ class AdaptiveWindowTests {
         for (int round = 0; round < 10; round++) {
             refuseAlone();
             refuseAlone();
-            pass(ofSeconds(600));
+            pass(Duration.ofMinutes(10));
             refuseAlone();
             serve(1);
         }
