@@ -1,87 +1,113 @@
 package dev.fanout.internal.redis;
 
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
 
 /**
- * This instance's permits. Each reply from Redis sets a quota, within which slices start with no round trip. Each request
- * asks for as many as were in use since the last, and for more if a slice is waiting.
+ * This instance's permits: those in use, and spares that Redis has just granted. Unless it is reused, a permit goes back
+ * to Redis in the request that asks for its replacement.
  */
 final class Permits {
 
-    /** How long a grant lasts. After that, another instance may be waiting for it. */
-    static final long VALID_NANOS = Duration.ofMillis(100).toNanos();
+    /** How long a spare stays while a call waits, which may be for a thread or for the rate. */
+    static final long MAX_SPARE_AGE = Duration.ofMillis(100).toNanos();
+
+    /** Covers the moment between one of a call's slices ending and the next asking for a permit. */
+    static final long MAX_IDLE_SPARE_AGE = Duration.ofMillis(10).toNanos();
+
+    private static final int MAX_BATCH = 256;
+
+    /** From when each spare may be used, oldest first. */
+    private final Deque<Long> spares = new ArrayDeque<>();
 
     private int inUse;
-    private int peak;
-    private int wanted;
-    private int quota;
+    private int released;
     private int heldInRedis;
-    private boolean denied;
-    private long expiresAt = System.nanoTime();
-    private long releasedAt = expiresAt - VALID_NANOS;
-    private long reuseUntil = expiresAt;
+
+    /** How many of those last asked for Redis has not granted. */
+    private int wanted;
 
     /** How many more to ask for. The demand is unknown, so this grows for as long as all are granted and used. */
     private int batch = 1;
 
-    /** The most in use since the instance was last idle, which is its guess of the demand when it is next busy. */
-    private int most;
+    /**
+     * The most permits in use at once since the instance was last idle, and the same for the busy period before. The
+     * latter is the first guess of how many to ask for.
+     */
+    private int peak;
 
-    private int guess = 1;
+    private int lastPeak;
 
     int inUse() {
         return inUse;
     }
 
-    int spare(long now) {
-        return now - expiresAt < 0 ? Math.max(0, quota - inUse) : 0;
+    int held() {
+        return inUse + spares.size();
     }
 
+    boolean hasSpare(long now) {
+        return !spares.isEmpty() && now - spares.getLast() >= 0;
+    }
+
+    /** Takes the newest, so that spares beyond the demand grow old. */
     void take() {
-        peak = Math.max(peak, ++inUse);
-        most = Math.max(most, inUse);
-    }
-
-    /** A permit passes straight to the next slice only while slices keep ending and Redis keeps answering. */
-    void release(boolean othersWait, long now) {
-        releasedAt = now;
-        if (--inUse == 0 && !othersWait) {
-            guess = most;
-            most = 0;
+        spares.removeLast();
+        if (inUse++ == 0) {
             peak = 0;
-            releasedAt = now - VALID_NANOS;
-            reuseUntil = now;
         }
-        quota = now - reuseUntil < 0 ? quota : Math.min(quota, inUse);
+        peak = Math.max(peak, inUse);
     }
 
-    /** Whether Redis granted less than the last request asked for. */
-    boolean wasDenied() {
-        return denied;
+    void release() {
+        lastPeak = --inUse == 0 ? peak : lastPeak;
+        released++;
     }
 
-    boolean needsSync(boolean wantsOne, long now) {
-        return inUse + spare(now) != heldInRedis || (wantsOne && spare(now) == 0 && !denied);
+    /** Makes spares of the permits released since the last request, which Redis still counts as held. */
+    void reuse(long now) {
+        for (; released > 0; released--) {
+            spares.add(now);
+        }
     }
 
-    /** Returns this part of a request, which asks for no more than {@code ceiling} in all. */
-    Map<String, Integer> claim(boolean wantsOne, int ceiling, long now) {
-        boolean usedUp = wantsOne && spare(now) == 0 && !denied && now - expiresAt < 0;
-        batch = Math.min(usedUp ? 8 * batch : guess, 256);
-        guess = wantsOne ? 1 : guess;
-        wanted = Math.min(ceiling, Math.max(peak, wantsOne ? inUse + batch : 0));
-        quota = Math.min(quota, wanted);
-        peak = inUse;
-        heldInRedis = inUse + spare(now);
-        return Map.of("inUse", inUse, "held", heldInRedis, "wanted", wanted);
+    /** Drops the spares that are {@code maxAge} old, and returns the time until the next is due or dropped, or 0. */
+    long dropSpares(long now, long maxAge) {
+        while (!spares.isEmpty() && now - spares.getFirst() >= maxAge) {
+            spares.removeFirst();
+            batch = 1;
+        }
+        return spares.isEmpty() ? 0 : spares.getFirst() - now + (hasSpare(now) ? maxAge : 0);
     }
 
-    void receive(int granted, long now) {
-        quota = granted;
-        denied = granted < wanted;
-        heldInRedis = Math.max(heldInRedis, granted);
-        expiresAt = now + VALID_NANOS;
-        reuseUntil = releasedAt + VALID_NANOS / 2;
+    boolean needsSync(boolean wantsMore) {
+        return held() != heldInRedis || (wantsMore && wanted == 0);
+    }
+
+    /** Returns this part of a request, which asks for no more than {@code most} in all. */
+    Map<String, Integer> claim(boolean wantsMore, int most) {
+        heldInRedis = held();
+        int more = released;
+        released = 0;
+        if (wantsMore) {
+            more += Math.max(batch, Math.min(lastPeak - heldInRedis, MAX_BATCH));
+            batch = Math.min(8 * batch, MAX_BATCH);
+            lastPeak = 0;
+        }
+        wanted = Math.max(0, Math.min(more, most - heldInRedis));
+        return Map.of("held", heldInRedis, "wanted", wanted);
+    }
+
+    /** Returns whether Redis granted less than was asked for. */
+    boolean receive(int granted, long dueAt) {
+        for (int i = 0; i < granted; i++) {
+            spares.add(dueAt);
+        }
+        heldInRedis += granted;
+        wanted -= granted;
+        batch = wanted > 0 ? 1 : batch;
+        return wanted > 0;
     }
 }

@@ -33,9 +33,7 @@ public final class RedisPermitStore implements PermitStore {
 
     private static final Logger logger = LoggerFactory.getLogger(SharedLimits.class);
     private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
-
-    /** How soon a sync follows while slices start and end, or while a grant is unused. */
-    private static final long BUSY_INTERVAL = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long REUSE_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
 
     private final ScriptRunner redis;
     private final ClusterLimit limit;
@@ -46,6 +44,16 @@ public final class RedisPermitStore implements PermitStore {
     private final Permits permits = new Permits();
     private final Starts starts;
     private final Alarm alarm;
+
+    /**
+     * The right to start the next slice under the weight rate, which is a permit that the cluster has one of. A slice's
+     * weight is known only once it has the turn, and goes back to Redis with it, under a number so that it counts once.
+     */
+    private final Permits turns = new Permits();
+
+    private long weighedTurns;
+    private double weight;
+
     private volatile @Nullable Watcher watcher;
     private volatile int concurrency;
     private long pausedUntil = System.nanoTime();
@@ -57,6 +65,14 @@ public final class RedisPermitStore implements PermitStore {
     private boolean permitAsked;
     private boolean borrowingAsked;
     private long askedAt;
+
+    /**
+     * While slices keep ending and Redis keeps answering that this instance is within its share, a permit passes straight
+     * to the next slice and the sync follows. So a round trip is not added to each short slice.
+     */
+    private long reuseUntil = System.nanoTime();
+
+    private long busyUntil = System.nanoTime();
 
     private boolean syncing;
     private @Nullable Thread waitingForReply;
@@ -80,7 +96,7 @@ public final class RedisPermitStore implements PermitStore {
                 SECOND / 2,
                 Math.min(limit.lease().toNanos() / 6, limit.timeout().toNanos() / 4));
         this.script = new SyncScript(redis, limit);
-        this.starts = new Starts(limit);
+        this.starts = new Starts(limit.rate());
         this.alarm = new Alarm(timer, System::nanoTime, this::onAlarm);
         this.concurrency = limit.concurrency();
         this.sender = new ThreadPoolExecutor(0, 1, 2, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
@@ -103,8 +119,12 @@ public final class RedisPermitStore implements PermitStore {
     @Override
     public synchronized boolean isReady(boolean borrowing) {
         long now = System.nanoTime();
-        boolean trusted = allowsStarts(now) && now - trustedUntil < 0;
-        if (trusted && (borrowing || hasSpare(now)) && starts.isReady(now)) {
+        permits.dropSpares(now, Permits.MAX_SPARE_AGE);
+        if (allowsStarts(now)
+                && now - trustedUntil < 0
+                && (borrowing || (permits.hasSpare(now) && permits.inUse() < concurrency))
+                && starts.isReady(now)
+                && (limit.weightRate() == null || turns.hasSpare(now))) {
             return true;
         }
         borrowingAsked |= borrowing;
@@ -119,35 +139,55 @@ public final class RedisPermitStore implements PermitStore {
         if (!isReady(borrowing)) {
             return null;
         }
-        long now = System.nanoTime();
-        long number = starts.take(now);
+        starts.take(System.nanoTime());
         if (borrowing) {
             borrowingAsked = false;
         } else {
             permitAsked = false;
             permits.take();
         }
+        if (limit.weightRate() == null) {
+            return () -> release(borrowing);
+        }
+        turns.take();
+        long number = weighedTurns + 1;
         return new Lease() {
             @Override
             public void start(double weight) {
-                record(number, weight, false);
+                recordWeight(number, weight);
             }
 
             @Override
             public void release() {
-                record(number, 0, !borrowing);
+                recordWeight(number, 0);
+                RedisPermitStore.this.release(borrowing);
             }
         };
     }
 
-    private synchronized void record(long number, double weight, boolean freesPermit) {
-        long now = System.nanoTime();
-        if (freesPermit) {
-            permits.release(limiter().hasWaiters(), now);
+    private synchronized void recordWeight(long number, double weight) {
+        if (number > weighedTurns) {
+            this.weighedTurns = number;
+            this.weight = Math.min(weight, Float.MAX_VALUE);
+            turns.release();
+            syncIfDue(System.nanoTime());
         }
-        starts.weigh(number, weight);
-        syncAt = now + Math.min(syncAt - now, BUSY_INTERVAL);
-        syncIfDue(now);
+    }
+
+    private synchronized void release(boolean borrowing) {
+        if (!borrowing) {
+            long now = System.nanoTime();
+            permits.release();
+            boolean busy = permits.inUse() > 0 || limiter().hasWaiters();
+            busyUntil = busy ? now + REUSE_NANOS : now;
+            if (now - reuseUntil < 0 && busy) {
+                permits.reuse(now);
+                syncAt = now + Math.min(syncAt - now, Permits.MAX_IDLE_SPARE_AGE);
+            } else {
+                reuseUntil = now;
+            }
+            syncIfDue(now);
+        }
     }
 
     @Override
@@ -206,29 +246,40 @@ public final class RedisPermitStore implements PermitStore {
         return failure == null && now - pausedUntil >= 0;
     }
 
-    private boolean hasSpare(long now) {
-        return permits.spare(now) > 0 && permits.inUse() < concurrency;
+    private boolean isIdle() {
+        return !permitAsked && !borrowingAsked && permits.held() == 0 && turns.held() == 0;
     }
 
-    private boolean isIdle(long now) {
-        return !permitAsked && !borrowingAsked && permits.inUse() == 0 && !starts.hasTurn(now);
+    private boolean wantsPermit(long now) {
+        return allowsStarts(now) && permitAsked && !permits.hasSpare(now) && permits.inUse() < concurrency;
+    }
+
+    private boolean hasPermit(long now) {
+        return allowsStarts(now) && (borrowingAsked || (permitAsked && permits.hasSpare(now)));
+    }
+
+    /** The turn comes last, as the whole cluster waits while an instance has it. */
+    private boolean wantsTurn(long now) {
+        return limit.weightRate() != null && turns.held() == 0 && starts.isReady(now);
     }
 
     private void syncIfDue(long now) {
+        long maxAge = limiter().hasWaiters() ? Permits.MAX_SPARE_AGE : leaveWhenIdle ? 0 : Permits.MAX_IDLE_SPARE_AGE;
+        wakeIn(now, permits.dropSpares(now, maxAge));
+        wakeIn(now, turns.dropSpares(now, maxAge));
         if (permitAsked || borrowingAsked) {
             wakeIn(now, pausedUntil - now);
             wakeIn(now, starts.changesIn(now));
         }
-        boolean leaving = leaveWhenIdle && isIdle(now);
-        if ((isIdle(now) && redis.isClosed()) || (leaving && changes.isEmpty() && (!leased || failure != null))) {
+        boolean leaving = leaveWhenIdle && isIdle();
+        if ((isIdle() && redis.isClosed()) || (leaving && changes.isEmpty() && (!leased || failure != null))) {
             return;
         }
-        boolean wantsPermit = allowsStarts(now) && permitAsked && permits.inUse() < concurrency;
-        boolean wantsStart = allowsStarts(now) && (borrowingAsked || (permitAsked && hasSpare(now)));
         boolean hasChanges = leaving
                 || !changes.isEmpty()
-                || permits.needsSync(wantsPermit, now)
-                || starts.needsSync(wantsStart, now);
+                || permits.needsSync(wantsPermit(now))
+                || turns.needsSync(hasPermit(now) && wantsTurn(now))
+                || (hasPermit(now) && starts.wanted(now) > 0);
         // After a failure the next sync waits for the heartbeat, so that a refusing server is not hammered.
         if (!syncing && (now - syncAt >= 0 || (hasChanges && failure == null))) {
             sentAt = now;
@@ -258,14 +309,19 @@ public final class RedisPermitStore implements PermitStore {
 
     private synchronized Map<String, Object> nextRequest() {
         long now = System.nanoTime();
-        boolean leaving = leaveWhenIdle && isIdle(now);
-        boolean mayStart = allowsStarts(now) && !leaving;
+        boolean leaving = leaveWhenIdle && isIdle();
+        boolean mayStart = wantsPermit(now) || hasPermit(now);
         Map<String, Object> request = new HashMap<>(changes);
         request.put("pause", Math.max(0, pausedUntil - now) / 1e6);
-        request.put("permits", permits.claim(permitAsked, mayStart ? concurrency : 0, now));
-        request.put("starts", starts.claim(mayStart && (permitAsked || borrowingAsked), now));
-        request.put("borrowing", borrowingAsked);
-        request.put("leaving", leaving);
+        request.put("permits", permits.claim(wantsPermit(now), allowsStarts(now) && !leaving ? concurrency : 0));
+        request.put("hasPermit", hasPermit(now));
+        request.put("starts", mayStart ? starts.wanted(now) : 0);
+        request.put("turns", turns.claim(true, mayStart && wantsTurn(now) ? 1 : 0));
+        request.put("weighed", weighedTurns);
+        request.put("weight", weight);
+        if (leaving) {
+            request.put("leaving", true);
+        }
         waitingForReply = Thread.currentThread();
         return request;
     }
@@ -286,10 +342,16 @@ public final class RedisPermitStore implements PermitStore {
         concurrency = changes.containsKey("concurrency") ? concurrency : reply.concurrency();
         pausedUntil = now + Math.max(pausedUntil - now, reply.pause());
         starts.receive(reply, now);
-        permits.receive(reply.permits(), now);
-        long wait = permits.wasDenied() || starts.wasDenied() ? reply.retry() : heartbeat;
-        wait = permits.spare(now) > 0 || starts.hasTurn(now) ? BUSY_INTERVAL : wait;
-        leased = Boolean.FALSE.equals(request.get("leaving"));
+        long wait = permits.receive(reply.permits(), now) ? reply.retry() : heartbeat;
+        if (turns.receive(reply.turns(), now + reply.turnIn())) {
+            wait = Math.min(wait, Math.max(reply.retry(), reply.turnIn() - SyncScript.LEAD));
+        }
+        reuseUntil = now;
+        if (reply.withinShare() && now - busyUntil < 0) {
+            reuseUntil += REUSE_NANOS;
+            permits.reuse(now);
+        }
+        leased = !request.containsKey("leaving");
         trustedUntil = leased ? now + 2 * heartbeat : now;
         failure = null;
         endSync(now, leased ? Math.min(wait, heartbeat) : 0);

@@ -83,52 +83,50 @@ final class SyncScript {
 
             -- Leaves enough for each waiting instance to draw level. A tie goes to one that has waited 100 ms longer.
             local retry = 10
-            local function grant(name, capacity, inUse, held, wanted)
-              local waited, rivals = own and own[name].wanted > 0 and own[name].waited + own.age or 0, {}
+            local function grant(name, capacity, wanted)
+              local held, rivals, granted = request[name].held, {}, 0
+              local waited = own and own[name].wanted > 0 and own[name].waited + own.age or 0
               for _, lease in pairs(others) do
                 local claim = lease[name]
                 capacity = capacity - claim.held
-                if claim.wanted > 0 and lease.age < 1000 then
-                  rivals[claim], retry = claim.waited + lease.age > waited + 100 and 0 or 1, math.min(200, retry + 5)
-                end
+                if claim.wanted > 0 and lease.age < 1000 then rivals[claim] = claim.waited + lease.age > waited + 100 end
               end
-              local function fits(count)
+              for _ in pairs(rivals) do retry = math.min(200, retry + 5) end
+              local function mayAddTo(count)
                 local left = capacity - count
-                for rival, lag in pairs(rivals) do
-                  left = left - math.max(0, math.min(rival.wanted, count - lag - rival.held))
+                for rival, winsTie in pairs(rivals) do
+                  left = left - math.max(0, math.min(rival.wanted, count + (winsTie and 1 or 0) - rival.held))
                 end
-                return left >= 0
+                return left > 0 and pause == 0
               end
-              local quota = pause > 0 and 0 or math.max(0, math.min(wanted, capacity))
-              while quota > 0 and not fits(quota) do quota = quota - 1 end
-              held = math.max(held, quota)
-              return quota, {held = held, wanted = math.max(0, wanted - held), waited = quota > inUse and 0 or waited}
+              while granted < wanted and mayAddTo(held + granted) do granted = granted + 1 end
+              return granted, {held = held + granted, wanted = wanted - granted, waited = granted > 0 and 0 or waited},
+                mayAddTo(held + granted - 1)
             end
-            local permits, starts = request.permits, request.starts
-            local quota, permitClaim = grant('permits', concurrency, permits.inUse, permits.held, permits.wanted)
+            local permits, permitClaim, withinShare = grant('permits', concurrency, request.permits.wanted)
+            local mayStart = pause == 0 and (request.hasPermit or permits > 0)
 
-            -- Starts and weight are debts that run down at their rates. The next start is due when both reach zero.
-            local dueIn = 0
+            -- Starts and weight are debts that run down at their rates. The next start is due when they reach zero.
             local function runDown(debt, rate, added)
-              debt = rate and math.max(-SLACK * rate, debt - elapsed * rate) + added or 0
-              dueIn = math.max(dueIn, debt / (rate or 1))
-              return debt
+              if not rate then return 0, 0 end
+              debt = math.max(-SLACK * rate, debt - elapsed * rate) + added
+              return debt, math.max(0, debt / rate)
             end
-            local uncharged = own and own.weighed < starts.weighed and starts.weight or 0
-            local startDebt = runDown(state.starts, configured.rate, 0)
-            local weight = runDown(state.weight, configured.weightRate, uncharged)
-            local wanted = pause == 0 and (request.borrowing or quota > permits.inUse) and starts.wanted or 0
-            local turn, turnClaim = grant('turn', dueIn <= LEAD and 1 or 0, 0, starts.turn, request.weightRate and wanted or 0)
-            local booked = request.weightRate and turn or math.min(wanted, math.ceil(LEAD * (configured.rate or 0)))
+            local startDebt, startsIn = runDown(state.starts, configured.rate, 0)
+            local starts = mayStart and math.min(request.starts, math.ceil(LEAD * (configured.rate or 0))) or 0
+            local uncharged = own and own.weighed < request.weighed and request.weight or 0
+            local weight, turnIn = runDown(state.weight, configured.weightRate, uncharged)
+            local turns, turnClaim = grant('turns', turnIn <= LEAD and 1 or 0, mayStart and request.turns.wanted or 0)
 
             if not request.leaving then
               others[self] = {sequence = request.sequence, length = request.lease, age = 0, permits = permitClaim,
-                turn = turnClaim, weighed = starts.weighed, outerLimits = ARGV[4]}
+                turns = turnClaim, weighed = request.weighed, outerLimits = ARGV[4]}
             end
             redis.call('set', KEYS[1], cjson.encode({format = 2, time = time, settings = settings, leases = others,
-              pause = pause, starts = startDebt + booked, weight = weight}))
-            return table.concat({forgotten and 1 or 0, concurrency, pause, retry, quota, booked, dueIn,
-              configured.rate and 1 / configured.rate or 0, cjson.encode(settings), table.concat(outerLimits)}, '\\n')
+              pause = pause, starts = startDebt + starts, weight = weight}))
+            return table.concat({forgotten and 1 or 0, concurrency, pause, retry, permits, starts, startsIn,
+              configured.rate and 1 / configured.rate or 0, turns, turnIn, withinShare and 1 or 0,
+              cjson.encode(settings), table.concat(outerLimits)}, '\\n')
             """;
 
     /**
@@ -136,6 +134,7 @@ final class SyncScript {
      *
      * @param forgotten whether Redis had lost this instance's lease, or its last request
      * @param retry when to ask again for what was not granted
+     * @param withinShare whether a permit that this instance gave back would be granted to it again
      */
     record Reply(
             boolean forgotten,
@@ -146,6 +145,9 @@ final class SyncScript {
             int starts,
             long startsIn,
             long startInterval,
+            int turns,
+            long turnIn,
+            boolean withinShare,
             List<String> outerLimits) {}
 
     private final String id = UUID.randomUUID().toString();
@@ -184,9 +186,9 @@ final class SyncScript {
         } while (reply.isEmpty());
         List<String> lines = reply.lines().toList();
         double[] numbers =
-                lines.stream().limit(8).mapToDouble(Double::parseDouble).toArray();
-        answered = Boolean.TRUE.equals(request.get("leaving")) ? 0 : sequence;
-        settings = lines.get(8);
+                lines.stream().limit(11).mapToDouble(Double::parseDouble).toArray();
+        answered = request.containsKey("leaving") ? 0 : sequence;
+        settings = lines.get(11);
         return new Reply(
                 numbers[0] > 0,
                 (int) numbers[1],
@@ -196,7 +198,10 @@ final class SyncScript {
                 (int) numbers[5],
                 nanos(numbers[6]),
                 nanos(numbers[7]),
-                lines.subList(9, lines.size()));
+                (int) numbers[8],
+                nanos(numbers[9]),
+                numbers[10] > 0,
+                lines.subList(12, lines.size()));
     }
 
     private static String toJson(Object value) {

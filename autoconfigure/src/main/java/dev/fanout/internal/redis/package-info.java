@@ -12,8 +12,8 @@
  * pause                what is left of a pause
  * starts, weight       what has been granted and not yet run down at the rate
  * leases.(instance)    the lease's length and age, and the sequence number of its last request
- *   permits, turn      how many it holds, how many more it wants, and how long it has waited;
- *                      the turn is the right to start the next slice under a weight rate
+ *   permits, turns     how many it has held, how many more are wanted, and how long it has waited;
+ *                      a turn is the right to start the next slice under a weight rate
  *   weighed            the number of the last slice whose weight was charged
  *   outerLimits        the limits from inside which it waits, by which instances find opposite orders
  * </pre>

@@ -22,9 +22,9 @@ import org.redisson.api.RedissonClient;
 /** Orders of commands and steps of Redis's clock that no running application can be made to produce on demand. */
 class SyncScriptTests implements ScriptRunner {
 
-    private static final Rate HOURLY = Rate.parse("1/h");
     private static final long MINUTE = Duration.ofMinutes(1).toNanos();
-    private static final Map<String, ?> START = Map.of("borrowing", true, "starts", starts(1, 0, 0));
+    private static final Map<String, ?> START = Map.of("hasPermit", true, "starts", 1);
+    private static final Map<String, ?> TURN = Map.of("hasPermit", true, "turns", claim(0, 1));
 
     private static RedisServer redis;
     private static RedisClient client;
@@ -66,18 +66,16 @@ class SyncScriptTests implements ScriptRunner {
 
     @Test
     void weightIsChargedOnceAndOneInstanceHasTheTurn() {
-        Sender first = instance(4, null, HOURLY);
-        Sender second = instance(4, null, HOURLY);
-        assertThat(first.send(START).starts()).isOne();
-        assertThat(second.send(START).starts()).isZero();
+        assertThat(one.send(TURN).turns()).isOne();
+        assertThat(two.send(TURN).turns()).isZero();
 
         resending = true;
-        first.send(Map.of("starts", starts(0, 1, 2.5)));
-        first.send(Map.of("starts", starts(0, 1, 2.5)));
+        one.send(Map.of("weighed", 1, "weight", 2.5));
+        one.send(Map.of("weighed", 1, "weight", 2.5));
 
-        Reply reply = second.send(START);
-        assertThat(reply.starts()).isZero();
-        assertThat(reply.startsIn()).isBetween(149 * MINUTE, 150 * MINUTE);
+        Reply reply = two.send(TURN);
+        assertThat(reply.turns()).isZero();
+        assertThat(reply.turnIn()).isBetween(149 * MINUTE, 150 * MINUTE);
     }
 
     @Test
@@ -153,15 +151,12 @@ class SyncScriptTests implements ScriptRunner {
     }
 
     private Sender instance(int concurrency) {
-        return instance(concurrency, HOURLY, null);
-    }
-
-    private Sender instance(int concurrency, Rate rate, Rate weightRate) {
+        Rate hourly = Rate.parse("1/h");
         Duration lease = Duration.ofSeconds(30);
-        SyncScript script = new SyncScript(this, new ClusterLimit("a", concurrency, rate, weightRate, lease, lease));
+        SyncScript script = new SyncScript(this, new ClusterLimit("a", concurrency, hourly, hourly, lease, lease));
         return fields -> {
-            Map<String, Object> request =
-                    new HashMap<>(Map.of("pause", 0, "permits", claim(0, 0), "starts", starts(0, 0, 0)));
+            Map<String, Object> request = new HashMap<>(
+                    Map.of("pause", 0, "permits", claim(0, 0), "starts", 0, "turns", claim(0, 0), "weighed", 0));
             request.putAll(fields);
             return script.send(request, List.of());
         };
@@ -178,11 +173,7 @@ class SyncScriptTests implements ScriptRunner {
     }
 
     private static Map<String, ?> claim(int held, int wanted) {
-        return Map.of("inUse", held, "held", held, "wanted", wanted);
-    }
-
-    private static Map<String, ?> starts(int wanted, int weighed, double weight) {
-        return Map.of("wanted", wanted, "turn", 0, "weighed", weighed, "weight", weight);
+        return Map.of("held", held, "wanted", wanted);
     }
 
     /** A client that resends a command reports the reply to the second. */
