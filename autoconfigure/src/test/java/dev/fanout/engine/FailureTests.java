@@ -386,6 +386,7 @@ class FailureTests {
                 .timeout(timeout)
                 .map(upTo(5).stream().peek(_ -> readAhead.countDown()), _ -> untilInterrupted()));
         await(readAhead);
+        caller.awaitParked();
         eventually(() -> assertThat(stepped.events).contains("0 started"));
 
         stepped.advance(timeout);

@@ -13,6 +13,7 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 final class Fixtures {
 
@@ -40,6 +41,16 @@ final class Fixtures {
             scenario.run(context.getBean(FanOut.class), context.getBean(Engine.class));
             Apps.assertIdle(context);
         });
+    }
+
+    /** Marks this thread as being in a transaction, for tests that need no database behind it. */
+    static void inTransaction(Runnable action) {
+        TransactionSynchronizationManager.setActualTransactionActive(true);
+        try {
+            action.run();
+        } finally {
+            TransactionSynchronizationManager.clear();
+        }
     }
 
     static List<Outcome.State> statesOf(Throwable failure) {

@@ -4,6 +4,7 @@ import static dev.fanout.FailurePolicy.SKIP;
 import static dev.fanout.engine.Fixtures.app;
 import static dev.fanout.engine.Fixtures.appWithThreads;
 import static dev.fanout.engine.Fixtures.in;
+import static dev.fanout.engine.Fixtures.inTransaction;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.awaitIgnoringInterrupts;
@@ -13,32 +14,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.FanOut;
-import dev.fanout.OverloadException;
 import dev.fanout.Plan;
 import dev.fanout.TransactionPolicy;
 import dev.fanout.internal.call.Call;
-import dev.fanout.internal.call.CallStatus;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
-import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.time.Duration;
 import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Queue;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** A call, a slot or a key passes from one thread to another. */
 class HandOverTests {
@@ -201,67 +195,6 @@ class HandOverTests {
     }
 
     @Test
-    void aSliceThatWaitsToBeRetriedKeepsItsSlot() {
-        Background<?> caller = Background.start(() -> stepped.fanOut
-                .limited(1)
-                .sharedLimit("db")
-                .overloadRetries(2)
-                .map(upTo(2), item -> {
-                    attempts.add(item);
-                    if (attempts.size() <= 2) {
-                        throw new OverloadException("busy");
-                    }
-                    return item;
-                }));
-        eventually(() -> assertThat(attempts).isNotEmpty());
-        Call call = stepped.engine.runningCalls().getFirst();
-
-        eventually(() -> {
-            if (stepped.engine.activeThreads() + stepped.engine.waitingCalls() == 0) {
-                stepped.advance(Duration.ofMillis(10));
-            }
-            assertThat(caller.isDone()).isTrue();
-        });
-
-        assertThat(attempts).containsExactly(0, 0, 0, 1);
-        assertThat(List.of(call.status().retries(), call.status().hedges())).containsExactly(2L, 0L);
-    }
-
-    @Test
-    void aSliceThatWaitsToBeRetriedIsCancelledByAnEarlierFailure() {
-        CountDownLatch both = new CountDownLatch(2);
-        Plan plan = stepped.fanOut.limited(2).sharedLimit("db").overloadRetries(1);
-        Background<?> caller = Background.start(() -> plan.map(upTo(3), item -> {
-            Latches.meet(both);
-            if (item == 1) {
-                throw new OverloadException("busy");
-            }
-            await(release);
-            return Boom.at(item, 0);
-        }));
-        await(both);
-        CallStatus status = stepped.engine.runningCalls().getFirst().status();
-        eventually(() -> assertThat(stepped.db.inFlight()).isOne());
-
-        release.countDown();
-
-        assertThat(caller.failure()).isInstanceOf(Boom.class);
-        assertThat(stepped.events).contains("0 FAILED", "1 CANCELLED");
-        assertThat(status.notStarted()).isOne();
-    }
-
-    @Test
-    void aRefusalDoesNotPauseAFixedLimitForAMethodWithNoRetries() {
-        Plan plan = stepped.fanOut.series().sharedLimit("db").onFailure(SKIP);
-        Background<?> caller = Background.start(() -> plan.map(upTo(2), _ -> {
-            throw new OverloadException(TIMEOUT, null);
-        }));
-
-        eventually(() -> assertThat(caller.isDone()).isTrue());
-        assertThat(stepped.events).contains("0 FAILED", "1 FAILED");
-    }
-
-    @Test
     void aKeyPassesOnOnlyWhenItsSliceThatOverranHasReallyEnded() {
         Plan plan =
                 stepped.fanOut.limited(2).key(_ -> "key").sliceTimeout(TIMEOUT).onFailure(SKIP);
@@ -280,73 +213,16 @@ class HandOverTests {
     }
 
     @Test
-    void aStreamThatIsReadInsideASliceBorrowsThatSlicesPermit() {
-        stepped.db.setConcurrency(1);
-        Plan plan = stepped.fanOut.series().sharedLimit("db");
-        Stream<Integer> madeOutside = plan.stream(upTo(3), item -> item);
-
-        Background<?> caller = Background.start(() -> plan.map(upTo(1), _ -> madeOutside.toList()));
-
-        eventually(() -> assertThat(caller.isDone()).isTrue());
-        assertThat(caller.result()).isEqualTo(List.of(upTo(3)));
-    }
-
-    @Test
-    void aStreamThatIsClosedBeforeItsFirstPullStartsNoCall() {
-        Stream<Integer> results = stepped.fanOut.limited(2).stream(upTo(3), item -> item);
-        Iterator<Integer> reader = results.iterator();
-        results.close();
-
-        assertThatThrownBy(reader::hasNext).isInstanceOf(CancellationException.class);
-        assertThat(stepped.timer.isIdle()).isTrue();
-    }
-
-    @Test
-    void aReaderKeepsItsInterruptWhenAnotherThreadClosesItsStream() {
-        CountDownLatch interrupted = new CountDownLatch(1);
-        Stream<Integer> results = stepped.fanOut.limited(2).stream(upTo(1), item -> {
-            attempts.add(item);
-            assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
-            interrupted.countDown();
-            awaitIgnoringInterrupts(release);
-            return item;
-        });
-        Background<?> reader = Background.start(results.iterator()::next);
-        eventually(() -> assertThat(attempts).isNotEmpty());
-        reader.interrupt();
-        await(interrupted);
-
-        results.close();
-
-        assertThat(reader.failure()).isInstanceOf(CancellationException.class);
-        assertThat(reader.endedInterrupted()).isTrue();
-    }
-
-    @Test
     void aDetachedCallLeavesItsCallersTransactionAndAJoinedOneSaysWhyItIsSerial() {
         FanOut.Task<Integer, String, RuntimeException> serial =
                 _ -> stepped.engine.runningCalls().getFirst().status().serial();
         Plan plan = stepped.fanOut.limited(2);
-        TransactionSynchronizationManager.setActualTransactionActive(true);
-        try {
+        inTransaction(() -> {
             assertThat(plan.map(upTo(2), serial)).containsOnly("transaction");
             assertThat(plan.transaction(TransactionPolicy.DETACH).map(upTo(2), serial))
                     .containsOnly("none");
-        } finally {
-            TransactionSynchronizationManager.clear();
-        }
+        });
         assertThat(warnings.messages()).singleElement().asString().doesNotContain("overloadRetries");
-    }
-
-    @Test
-    void aStreamThatIsReadInsideATransactionJoinsIt() {
-        Stream<Thread> madeOutside = stepped.fanOut.limited(2).stream(upTo(2), _ -> Thread.currentThread());
-        TransactionSynchronizationManager.setActualTransactionActive(true);
-        try {
-            assertThat(madeOutside.toList()).containsOnly(Thread.currentThread());
-        } finally {
-            TransactionSynchronizationManager.clear();
-        }
     }
 
     @Test

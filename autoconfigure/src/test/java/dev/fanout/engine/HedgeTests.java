@@ -73,6 +73,13 @@ class HedgeTests {
         return Background.start(() -> plan.map(upTo(items), task));
     }
 
+    private void startTwoHedges() {
+        for (int started : List.of(1, 2)) {
+            eventually(() -> assertThat(attempts).hasValue(started));
+            stepped.expire(1, SLOW);
+        }
+    }
+
     /** Lets every slot that is woken for a hedge decide whether to start one. */
     private void awaitThreads(int threads) {
         eventually(() -> assertThat(List.of(stepped.engine.waitingCalls(), stepped.engine.activeThreads()))
@@ -92,11 +99,7 @@ class HedgeTests {
             return straggle();
         });
 
-        for (int started = 1; started <= 2; started++) {
-            int expected = started;
-            eventually(() -> assertThat(attempts).hasValue(expected));
-            stepped.expire(1, SLOW);
-        }
+        startTwoHedges();
 
         assertThat(caller.result()).containsExactly(2);
         await(interrupted);
@@ -238,11 +241,7 @@ class HedgeTests {
             }
             return Boom.at(attempt, 1);
         });
-        for (int started = 1; started <= 2; started++) {
-            int expected = started;
-            eventually(() -> assertThat(attempts).hasValue(expected));
-            stepped.expire(1, SLOW);
-        }
+        startTwoHedges();
         assertThat(caller.result()).containsExactly(2);
 
         release.countDown();

@@ -2,6 +2,7 @@ package dev.fanout.engine;
 
 import static dev.fanout.Outcome.State.ABANDONED;
 import static dev.fanout.Outcome.State.NOT_STARTED;
+import static dev.fanout.engine.Fixtures.inTransaction;
 import static dev.fanout.engine.Fixtures.statesOf;
 import static dev.fanout.testing.Apps.eventually;
 import static dev.fanout.testing.Latches.await;
@@ -30,7 +31,6 @@ import java.util.function.BiFunction;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Calls that end because their context or a stage misbehaves, or as two features meet. Each must end, and say why. */
 class RareEndingTests {
@@ -103,16 +103,13 @@ class RareEndingTests {
         assertThat(detached.mapAsync(upTo(2), CompletableFuture::completedFuture))
                 .isCompletedWithValue(upTo(2));
 
-        TransactionSynchronizationManager.setActualTransactionActive(true);
-        try {
+        inTransaction(() -> {
             assertThat(plan.mapAsync(upTo(2), CompletableFuture::completedFuture))
                     .isCompletedWithValue(upTo(2));
             assertThatThrownBy(detached.mapAsync(upTo(2), CompletableFuture::completedFuture)::join)
                     .hasCauseInstanceOf(FanOutException.class)
                     .hasMessageContaining("cannot fall back");
-        } finally {
-            TransactionSynchronizationManager.clear();
-        }
+        });
     }
 
     @Test

@@ -1,7 +1,9 @@
 package dev.fanout.engine;
 
 import static dev.fanout.FailurePolicy.SKIP;
+import static dev.fanout.engine.Fixtures.inTransaction;
 import static dev.fanout.testing.Apps.eventually;
+import static dev.fanout.testing.Latches.await;
 import static dev.fanout.testing.Latches.meet;
 import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -11,6 +13,8 @@ import dev.fanout.FanOut;
 import dev.fanout.OverloadException;
 import dev.fanout.Plan;
 import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.call.Call;
+import dev.fanout.internal.call.CallStatus;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
@@ -26,7 +30,6 @@ import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 class RetryTests {
 
@@ -155,27 +158,11 @@ class RetryTests {
 
     @Test
     void nothingIsRetriedInAJoinedTransaction() {
-        TransactionSynchronizationManager.setActualTransactionActive(true);
-        try {
+        inTransaction(() -> {
             assertThatThrownBy(() -> retrying(stepped.fanOut.limited(2), 2).map(upTo(2), refusing(0, 1)))
                     .isInstanceOf(OverloadException.class);
-        } finally {
-            TransactionSynchronizationManager.clear();
-        }
+        });
         assertThat(warnings.messages()).singleElement().asString().contains("with no overloadRetries");
-    }
-
-    @Test
-    void aLongPauseIsLoggedOnce() {
-        stepped.db.pause(Duration.ofSeconds(9));
-        stepped.db.pause(Duration.ofSeconds(40));
-        stepped.db.pause(Duration.ofSeconds(40));
-        stepped.advance(Duration.ofSeconds(40));
-        stepped.db.pause(Duration.ofSeconds(10));
-
-        assertThat(warnings.messages())
-                .containsExactly(
-                        "The shared limit 'db' is paused for 40 s", "The shared limit 'db' is paused for 10 s");
     }
 
     @Test
@@ -207,5 +194,67 @@ class RetryTests {
                 .containsExactly("a+bb", "c", "dddd", "e");
         assertThat(plan.mapBatches(words.stream(), 9, batch -> List.of(batch.size())))
                 .containsExactly(2, 1, 1, 1);
+    }
+
+    @Test
+    void aSliceThatWaitsToBeRetriedKeepsItsSlot() {
+        Background<?> caller = Background.start(() -> stepped.fanOut
+                .limited(1)
+                .sharedLimit("db")
+                .overloadRetries(2)
+                .map(upTo(2), item -> {
+                    attempts.add(item);
+                    if (attempts.size() <= 2) {
+                        throw new OverloadException("busy");
+                    }
+                    return item;
+                }));
+        eventually(() -> assertThat(attempts).isNotEmpty());
+        Call call = stepped.engine.runningCalls().getFirst();
+
+        eventually(() -> {
+            if (stepped.engine.activeThreads() + stepped.engine.waitingCalls() == 0) {
+                stepped.advance(Duration.ofMillis(10));
+            }
+            assertThat(caller.isDone()).isTrue();
+        });
+
+        assertThat(attempts).containsExactly(0, 0, 0, 1);
+        assertThat(List.of(call.status().retries(), call.status().hedges())).containsExactly(2L, 0L);
+    }
+
+    @Test
+    void aSliceThatWaitsToBeRetriedIsCancelledByAnEarlierFailure() {
+        CountDownLatch both = new CountDownLatch(2);
+        CountDownLatch release = new CountDownLatch(1);
+        Plan plan = stepped.fanOut.limited(2).sharedLimit("db").overloadRetries(1);
+        Background<?> caller = Background.start(() -> plan.map(upTo(3), item -> {
+            meet(both);
+            if (item == 1) {
+                throw new OverloadException("busy");
+            }
+            await(release);
+            return Boom.at(item, 0);
+        }));
+        await(both);
+        CallStatus status = stepped.engine.runningCalls().getFirst().status();
+        eventually(() -> assertThat(stepped.db.inFlight()).isOne());
+
+        release.countDown();
+
+        assertThat(caller.failure()).isInstanceOf(Boom.class);
+        assertThat(stepped.events).contains("0 FAILED", "1 CANCELLED");
+        assertThat(status.notStarted()).isOne();
+    }
+
+    @Test
+    void aRefusalDoesNotPauseAFixedLimitForAMethodWithNoRetries() {
+        Plan plan = stepped.fanOut.series().sharedLimit("db").onFailure(SKIP);
+        Background<?> caller = Background.start(() -> plan.map(upTo(2), _ -> {
+            throw new OverloadException(Duration.ofSeconds(7), null);
+        }));
+
+        eventually(() -> assertThat(caller.isDone()).isTrue());
+        assertThat(stepped.events).contains("0 FAILED", "1 FAILED");
     }
 }

@@ -58,6 +58,8 @@ class ClusterTests {
 
     @BeforeEach
     void resetRedis() {
+        // A test of an outage that fails leaves the server stopped.
+        redis.start();
         redis.reset();
     }
 
@@ -398,8 +400,6 @@ class ClusterTests {
             work.endAll();
 
             assertThat(interrupted.join()).containsExactly(false);
-        } finally {
-            redis.start();
         }
     }
 

@@ -80,7 +80,11 @@ public final class RedisServer implements AutoCloseable {
         }
     }
 
+    /** Does nothing if the server is running. */
     void start() {
+        if (process != null && process.isAlive()) {
+            return;
+        }
         try {
             process = new ProcessBuilder(command)
                     .directory(directory.toFile())

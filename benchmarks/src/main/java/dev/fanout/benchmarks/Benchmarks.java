@@ -177,19 +177,15 @@ public final class Benchmarks implements Callable<Integer> {
 
     private Scores measure(Workload workload, Load load) {
         Probe.Settings settings = new Probe.Settings(effort(), jmh);
-        // In a shared JVM a first pass shows the JIT every contender, so that none gains or loses by its place.
-        int passes = workload.probe().sharesJvm() && !smoke ? 2 : 1;
-        int turns = workload.probe().turns(effort());
         long start = System.nanoTime();
+        if (workload.probe().sharesJvm() && !smoke) {
+            // A first pass shows the JIT every contender, so that none gains or loses by its place.
+            contenders(workload).forEach(contender -> measure(workload, contender, load, settings));
+        }
         Map<Contender, Score> scores = new LinkedHashMap<>();
-        for (int pass = 0; pass < Math.max(passes, turns); pass++) {
+        for (int turn = 0; turn < workload.probe().turns(effort()); turn++) {
             for (Contender contender : contenders(workload)) {
-                if (!Score.NONE.equals(scores.get(contender))) {
-                    scores.merge(
-                            contender,
-                            measure(workload, contender, load, settings),
-                            (earlier, score) -> turns > 1 && !Score.NONE.equals(score) ? earlier.and(score) : score);
-                }
+                scores.merge(contender, measure(workload, contender, load, settings), Score::and);
             }
         }
         System.err.printf("%s took %d s%n", workload.name(), TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - start));

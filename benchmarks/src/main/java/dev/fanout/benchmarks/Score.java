@@ -16,8 +16,11 @@ record Score(List<Double> samples, double bytesAnItem, double p99Nanos) {
         return new Score(samples, Double.NaN, Double.NaN);
     }
 
-    /** Pools the samples of two turns. */
+    /** Pools the samples of two turns, unless either failed. */
     Score and(Score other) {
+        if (NONE.equals(this) || NONE.equals(other)) {
+            return NONE;
+        }
         return of(Stream.concat(samples.stream(), other.samples.stream()).toList());
     }
 

@@ -29,10 +29,10 @@ final class StartUpProbe implements Probe {
     @Override
     public Score measure(Workload workload, Contender contender, Load load, Settings settings) throws Exception {
         int annotated = load.size() / 20;
-        String classPath =
-                Library.classPath(contender.role() == Role.FANOUT ? Library.STARTER : Library.BOOT, List.of())
-                        + File.pathSeparator
-                        + GeneratedServices.compile(load.size(), annotated);
+        // The application's classes come before its libraries, as in a Boot jar or an IDE.
+        String classPath = GeneratedServices.compile(load.size(), annotated)
+                + File.pathSeparator
+                + Library.classPath(contender.role() == Role.FANOUT ? Library.STARTER : Library.BOOT, List.of());
         boolean advised = contender.name().equals(IDLE_ADVISOR);
         List<String> options = List.of(
                 "-Dload.limit=" + load.limit(),

@@ -84,10 +84,15 @@ public final class FairExecutor {
         /** Deeper calls win a tie, so that a tree of calls unwinds before it widens. */
         @Override
         public int compareTo(Request other) {
-            if (running != other.running || depth != other.depth) {
-                return running != other.running ? running - other.running : other.depth - depth;
+            if (running != other.running) {
+                return Integer.compare(running, other.running);
             }
-            return number != other.number ? Long.compare(number, other.number) : workers - other.workers;
+            if (depth != other.depth) {
+                return Integer.compare(other.depth, depth);
+            }
+            return number != other.number
+                    ? Long.compare(number, other.number)
+                    : Integer.compare(workers, other.workers);
         }
     }
 
@@ -115,30 +120,38 @@ public final class FairExecutor {
             return other != null && !other.answered && (other.running == 0 || other.running < source.running() - 1);
         }
 
-        /** The new request is queued before the old one goes, so that no worker finds the queue empty in between. */
         private synchronized void renew(boolean keepsPlace) {
-            Request old = request;
             int present = source.threads();
             int asked = Math.min(source.demand(), Math.max(FIRST_WORKERS, present));
-            Request next = null;
-            if (asked > 0) {
-                next = new Request(
-                        this, keepsPlace && old != null ? old.number : requestNumbers.getAndIncrement(), asked);
-                next = old != null && old.compareTo(next) == 0 ? old : next;
+            Request old = request;
+            if (asked == 0) {
+                replace(old, null);
+                return;
             }
-            if (next != old) {
-                if (next != null) {
-                    queue.add(next);
-                }
-                request = next;
-                wanted.addAndGet(asked - (old == null ? 0 : old.workers));
-                if (old != null) {
-                    queue.remove(old);
-                    threadless.remove(old);
-                }
+            long number = keepsPlace && old != null ? old.number : requestNumbers.getAndIncrement();
+            Request next = new Request(this, number, asked);
+            if (old != null && old.compareTo(next) == 0) {
+                next = old;
+            } else {
+                // The new request is queued before the old one goes, so that no worker finds the queue empty in
+                // between.
+                queue.add(next);
+                replace(old, next);
             }
-            if (next != null && present == 0) {
+            if (present == 0) {
                 threadless.add(next);
+            }
+        }
+
+        private void replace(@Nullable Request old, @Nullable Request next) {
+            request = next;
+            int more = (next == null ? 0 : next.workers) - (old == null ? 0 : old.workers);
+            if (more != 0) {
+                wanted.addAndGet(more);
+            }
+            if (old != null) {
+                queue.remove(old);
+                threadless.remove(old);
             }
         }
     }
@@ -173,6 +186,7 @@ public final class FairExecutor {
             }
         }
         relieveStarved();
+        watchUserExecutor();
     }
 
     private void relieveStarved() {
@@ -180,7 +194,10 @@ public final class FairExecutor {
         while (isFull() && (starved = threadless.pollFirst()) != null) {
             starved.ticket.source.starved();
         }
-        // It may keep our tasks behind its own for any time, and those may be waiting for our calls.
+    }
+
+    /** It may keep our tasks behind its own for any time, and those may be waiting for our calls. */
+    private void watchUserExecutor() {
         if (settings.userExecutor() != null && !queue.isEmpty() && watching.compareAndSet(false, true)) {
             searched = false;
             try {
@@ -206,6 +223,7 @@ public final class FairExecutor {
             stalled = true;
         }
         relieveStarved();
+        watchUserExecutor();
     }
 
     // A worker's life
@@ -262,11 +280,12 @@ public final class FairExecutor {
                 stay = request.ticket.source.join();
                 if (stay != null) {
                     busy.incrementAndGet();
-                    request.ticket.renew(false);
+                }
+                request.ticket.renew(false);
+                if (stay != null) {
                     dispatch();
                     break;
                 }
-                request.ticket.renew(false);
                 // Its ticket may have lost track of it, if memory ran out while it was replaced.
                 queue.remove(request);
             }
