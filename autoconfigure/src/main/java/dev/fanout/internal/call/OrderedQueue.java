@@ -37,7 +37,7 @@ final class OrderedQueue implements SliceQueue {
         if (slice % CLAIMS_PER_CHECK == 0 && end - slice > BACK_OFF_ABOVE) {
             // Slices that are quicker than passing the counter between processors run faster on one.
             long before = slice;
-            Spin.backOffIf(() -> counter.get(NEXT) != before);
+            Spin.pauseIf(() -> counter.get(NEXT) != before);
             slice = counter.get(NEXT);
         }
         while (slice < end) {

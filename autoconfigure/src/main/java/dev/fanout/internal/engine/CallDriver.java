@@ -7,7 +7,6 @@ import dev.fanout.internal.call.Placement;
 import dev.fanout.internal.call.Placement.Threads;
 import dev.fanout.internal.call.SliceRunner;
 import dev.fanout.internal.executor.FairExecutor;
-import dev.fanout.internal.executor.Spin;
 import dev.fanout.internal.executor.WorkSource;
 import dev.fanout.internal.job.CallerBound;
 import dev.fanout.internal.job.Job;
@@ -17,6 +16,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +30,8 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     /** Of nested calls that are all starved, one in this many moves to a new thread, before the stack overflows. */
     private static final int CALLS_PER_STACK = 16;
+
+    private static final long SMALL_CALL_NANOS = 50_000;
 
     private final Services services;
     private final Call call;
@@ -45,7 +47,7 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     private volatile @Nullable ExtraThreads extraThreads;
 
-    /** Set while its caller spins. Waking a second worker would take longer than all of a small call. */
+    /** Set for the first moment of its caller's wait. Waking a second worker would take longer than all of a small call. */
     private volatile boolean wantsOneWorker;
 
     private volatile boolean starved;
@@ -255,32 +257,45 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     /** Says that this thread will {@link #await} the call's end. Reading a lazy input may keep it from that for long. */
     void expectAwait() {
-        wantsOneWorker =
-                call.placement().onExecutor() && call.job().input() instanceof Slices && services.executor.isQuiet();
+        wantsOneWorker = call.placement().onExecutor()
+                && call.job().input() instanceof Slices
+                && services.executor.isQuiet()
+                && services.smallCalls.shouldTry();
     }
 
     /** Runs slices if they are this thread's to run, or else waits for a signal since the last wait. */
     void await() {
         boolean hasSpun = wantsOneWorker;
         if (hasSpun) {
-            Spin.until(() -> signalled);
-            wantsOneWorker = false;
-            ticket.offer();
+            awaitSmallCall();
         }
         if (runsOn == Threads.CALLER ? workHere() : relieveStarvation()) {
             return;
         }
         if (!hasSpun && !signalled && services.executor.isQuiet()) {
-            Spin.until(() -> signalled);
+            services.callersSpin.until(() -> signalled);
         }
+        parkUnlessSignalled(LockSupport::park);
+        signalled = false;
+    }
+
+    /** The park lets a worker run that the system has woken on this thread's processor. */
+    private void awaitSmallCall() {
+        services.callersSpin.until(() -> signalled);
+        parkUnlessSignalled(blocker -> LockSupport.parkNanos(blocker, SMALL_CALL_NANOS));
+        services.smallCalls.record(signalled);
+        wantsOneWorker = false;
+        ticket.offer();
+    }
+
+    private void parkUnlessSignalled(Consumer<Call> park) {
         if (!signalled) {
             parked = Thread.currentThread();
             if (!signalled) {
-                LockSupport.park(call);
+                park.accept(call);
             }
             parked = null;
         }
-        signalled = false;
     }
 
     /** Returns whether this thread has run slices. */

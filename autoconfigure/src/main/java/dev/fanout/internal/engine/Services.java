@@ -1,9 +1,11 @@
 package dev.fanout.internal.engine;
 
 import dev.fanout.internal.call.HedgeHistory;
+import dev.fanout.internal.executor.Backoff;
 import dev.fanout.internal.executor.EngineThreads;
 import dev.fanout.internal.executor.ExecutorSettings;
 import dev.fanout.internal.executor.FairExecutor;
+import dev.fanout.internal.executor.Spin;
 import dev.fanout.internal.job.Job;
 import dev.fanout.internal.job.Transactions;
 import java.util.Map;
@@ -19,6 +21,10 @@ final class Services {
     final FairExecutor executor;
     final CallRegistry registry;
     final Placer placer;
+    final Spin callersSpin = new Spin();
+
+    /** Whether to start a call on one worker, which works if the call is small enough to end in a moment. */
+    final Backoff smallCalls = new Backoff();
 
     private record CodeAtDepth(Object code, int depth) {}
 

@@ -47,6 +47,7 @@ public final class FairExecutor {
     private final AtomicInteger busy = new AtomicInteger();
     private final AtomicInteger wanted = new AtomicInteger();
     private final AtomicInteger extraThreads = new AtomicInteger();
+    private final Spin spin = new Spin();
     private final AtomicBoolean spinning = new AtomicBoolean();
     private final AtomicBoolean watching = new AtomicBoolean();
 
@@ -243,7 +244,7 @@ public final class FairExecutor {
         WorkSource.Stay stay = joinNeediest();
         while (stay != null) {
             serve(stay);
-            stay = joinNext();
+            stay = settings.reusesThreads() ? joinNext() : null;
         }
     }
 
@@ -257,16 +258,13 @@ public final class FairExecutor {
         }
     }
 
-    /**
-     * One idle worker stays awake for a moment, which spares the next small call the cost of waking it. A virtual thread
-     * serves no second call, but keeps its carrier awake for the one that does.
-     */
+    /** One idle worker stays awake for a moment, which spares the next small call the cost of waking it. */
     private WorkSource.@Nullable Stay joinNext() {
         if (wanted.get() == 0 && isQuiet() && spinning.compareAndSet(false, true)) {
-            Spin.until(() -> wanted.get() > 0);
+            spin.until(() -> wanted.get() > 0);
             spinning.set(false);
         }
-        return settings.reusesThreads() ? joinNeediest() : null;
+        return joinNeediest();
     }
 
     private WorkSource.@Nullable Stay joinNeediest() {

@@ -2,7 +2,10 @@ package dev.fanout.internal.executor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class SpinTests {
@@ -11,15 +14,34 @@ class SpinTests {
 
     @Test
     void aSpinEndsAtOnceIfItsConditionHolds() {
-        Spin.until(() -> looks.incrementAndGet() > 0);
+        new Spin().until(() -> looks.incrementAndGet() > 0);
 
         assertThat(looks).hasValue(1);
     }
 
     @Test
     void aSpinEndsThoughItsConditionNeverHolds() {
-        Spin.backOffIf(() -> looks.incrementAndGet() < 0);
+        Spin.pauseIf(() -> looks.incrementAndGet() < 0);
 
-        assertThat(looks).hasValueGreaterThan(1);
+        assertThat(looks).hasPositiveValue();
+    }
+
+    @Test
+    void spinsThatFailAreTriedEverMoreRarelyUntilOneSucceeds() {
+        Spin spin = new Spin();
+
+        assertThat(chancesTaken(spin, 400, false)).containsExactly(0, 1, 3, 7, 15, 31, 63, 127, 255, 383);
+        assertThat(chancesTaken(spin, 113, true)).containsExactly(111, 112);
+        assertThat(chancesTaken(spin, 4, false)).containsExactly(0, 1, 3);
+    }
+
+    private static Set<Integer> chancesTaken(Spin spin, int chances, boolean holds) {
+        Set<Integer> taken = new TreeSet<>();
+        IntStream.range(0, chances)
+                .forEach(chance -> spin.until(() -> {
+                    taken.add(chance);
+                    return holds;
+                }));
+        return taken;
     }
 }
