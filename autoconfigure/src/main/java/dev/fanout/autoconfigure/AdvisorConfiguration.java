@@ -33,6 +33,8 @@ import org.springframework.util.function.SingletonSupplier;
 /**
  * These beans are created among the post-processors, too early for any other bean to be processed. So they read their
  * properties from the environment, and ask for the engine and the limits only when needed.
+ *
+ * <p>Here and in {@link EngineConfiguration}, a parameter has its bean's name, which spares Spring a search of all beans.
  */
 @Configuration(proxyBeanMethods = false)
 @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
@@ -55,9 +57,9 @@ class AdvisorConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    FanOutAdvisor fanOutAdvisor(MethodPlans plans, BeanFactory beans, Environment environment) {
+    FanOutAdvisor fanOutAdvisor(MethodPlans fanOutMethodPlans, BeanFactory beans, Environment environment) {
         return new FanOutAdvisor(
-                plans,
+                fanOutMethodPlans,
                 SingletonSupplier.of(() -> beans.getBean(Engine.class)),
                 environment.getProperty("fanout.order", int.class, 1000),
                 () -> beans.getBean(AopConfigUtils.AUTO_PROXY_CREATOR_BEAN_NAME, ProxyConfig.class)
@@ -68,15 +70,16 @@ class AdvisorConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     @ConditionalOnMissingBean(name = TestSliceCustomizerFactory.TEST_SLICE)
-    StartUpCheck fanOutStartUpCheck(ConfigurableListableBeanFactory beans, MethodPlans plans, FanOutAdvisor advisor) {
-        return new StartUpCheck(beans, plans, advisor);
+    StartUpCheck fanOutStartUpCheck(
+            ConfigurableListableBeanFactory beans, MethodPlans fanOutMethodPlans, FanOutAdvisor fanOutAdvisor) {
+        return new StartUpCheck(beans, fanOutMethodPlans, fanOutAdvisor);
     }
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static FanOutPostProcessor fanOutPostProcessor(
-            MethodPlans plans, FanOutAdvisor advisor, ObjectProvider<StartUpCheck> check) {
-        return new FanOutPostProcessor(plans, advisor, check.getIfAvailable());
+            MethodPlans fanOutMethodPlans, FanOutAdvisor fanOutAdvisor, ObjectProvider<StartUpCheck> check) {
+        return new FanOutPostProcessor(fanOutMethodPlans, fanOutAdvisor, check.getIfAvailable());
     }
 
     /** As Spring's own {@code @Enable} annotations do, so that ours work with {@code spring.aop.auto=false}. */

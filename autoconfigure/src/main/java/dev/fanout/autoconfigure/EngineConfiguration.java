@@ -71,8 +71,8 @@ class EngineConfiguration {
             FanOutProperties properties,
             Environment environment,
             ConfigurableListableBeanFactory beans,
-            Collaborators collaborators,
-            LazyBeanCreation lazyBeans) {
+            Collaborators fanOutCollaborators,
+            LazyBeanCreation fanOutLazyBeanCreation) {
         ExecutorProperties executor = properties.executor();
         executor.check();
         boolean virtual = environment.getProperty("spring.threads.virtual.enabled", boolean.class, false);
@@ -84,28 +84,31 @@ class EngineConfiguration {
                 virtual,
                 properties.sequential(),
                 StringUtils.hasText(executor.beanName()) ? UserExecutor.find(beans, executor.beanName()) : null);
-        return new Engine(settings, new ApplicationSurroundings(collaborators, lazyBeans), new CallerTransaction());
+        return new Engine(
+                settings,
+                new ApplicationSurroundings(fanOutCollaborators, fanOutLazyBeanCreation),
+                new CallerTransaction());
     }
 
     @Bean
-    EngineLifecycle fanOutLifecycle(Engine engine, Limiters limiters) {
-        return new EngineLifecycle(engine, limiters);
+    EngineLifecycle fanOutLifecycle(Engine fanOutEngine, Limiters fanOutSharedLimits) {
+        return new EngineLifecycle(fanOutEngine, fanOutSharedLimits);
     }
 
     /** Not named {@code fanOut}, which an application may well call a message exchange of its own. */
     @Bean
     @ConditionalOnMissingBean
-    FanOut defaultFanOut(Engine engine, Limiters limiters) {
-        return new DefaultFanOut(engine, limiters);
+    FanOut defaultFanOut(Engine fanOutEngine, Limiters fanOutSharedLimits) {
+        return new DefaultFanOut(fanOutEngine, fanOutSharedLimits);
     }
 
     @Bean
-    Limiters fanOutSharedLimits(FanOutProperties properties, Engine engine, ConfigurableBeanFactory beans) {
-        Limiters limiters = new Limiters(Map.of(), engine.timer());
+    Limiters fanOutSharedLimits(FanOutProperties properties, Engine fanOutEngine, ConfigurableBeanFactory beans) {
+        Limiters limiters = new Limiters(Map.of(), fanOutEngine.timer());
         properties.limits().forEach((name, limit) -> {
             LimitDefinition definition = new LimitDefinition(name, limit);
             Duration stallTimeout = definition.stallTimeout();
-            limiters.add(name, definition.toStore(beans, engine.timer()), stallTimeout);
+            limiters.add(name, definition.toStore(beans, fanOutEngine.timer()), stallTimeout);
         });
         return limiters;
     }
