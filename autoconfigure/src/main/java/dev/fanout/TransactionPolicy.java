@@ -2,7 +2,7 @@ package dev.fanout;
 
 /** A transaction cannot cross threads, so a call has to say what its slices do with it. */
 public enum TransactionPolicy {
-    /** Inside a transaction or a used open-in-view session, run the slices one by one on the caller's thread. */
+    /** Inside a transaction or a needed open-in-view session, run the slices one by one on the caller's thread. */
     JOIN,
     /**
      * Run the slices outside the caller's transaction, each with a connection of its own if it needs one. The method's

@@ -166,6 +166,19 @@ class RetryTests {
     }
 
     @Test
+    void aTimeoutNamesTheSharedLimitThatTheCallWasWaitingFor() {
+        Duration timeout = Duration.ofSeconds(7);
+        stepped.db.pause(Duration.ofSeconds(9));
+        Background<?> caller = Background.start(() ->
+                stepped.fanOut.limited(2).sharedLimit("db").timeout(timeout).map(upTo(2), item -> item));
+        eventually(() -> assertThat(stepped.db.waiting()).isOne());
+
+        stepped.advance(timeout);
+
+        assertThat(caller.failure()).hasMessageContaining("timeout of 7s while it waited for the shared limit 'db'");
+    }
+
+    @Test
     void aPlanRefusesSettingsThatCannotWork() {
         Plan plan = stepped.fanOut.limited(2);
         assertThatThrownBy(() -> plan.overloadRetries(-1)).hasMessageContaining("at least 0");

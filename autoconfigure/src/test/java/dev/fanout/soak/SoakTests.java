@@ -17,6 +17,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -98,7 +99,11 @@ class SoakTests {
                     assertThat(soak.sharedPeak.most()).isBetween(2, Soak.SHARED_CONCURRENCY);
                     Apps.eventually(() -> {
                         System.gc();
-                        assertThat(soak.sample).as("calls still on the heap").allMatch(trial -> trial.get() == null);
+                        assertThat(soak.sample.stream()
+                                        .flatMap(trial -> Stream.ofNullable(trial.get()))
+                                        .map(Trial::toString))
+                                .as("calls still on the heap")
+                                .isEmpty();
                     });
                 });
         Apps.eventually(() -> assertThat(Thread.getAllStackTraces().keySet())

@@ -47,6 +47,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.data.domain.PageImpl;
 import org.springframework.data.jpa.repository.support.JpaRepositoryFactoryBean;
 import org.springframework.data.repository.CrudRepository;
 import org.springframework.data.repository.NoRepositoryBean;
@@ -131,6 +132,37 @@ class FenceTests {
             });
         }
         assertThat(purchases.count()).isEqualTo(Store.ROWS);
+    }
+
+    @ParameterizedTest
+    @MethodSource("touches")
+    void aTouchThatEverySliceMakesIsReportedOnce(Runnable touch) {
+        for (FailurePolicy policy : FailurePolicy.values()) {
+            CountDownLatch both = new CountDownLatch(2);
+            assertFenced(() -> fenced.onFailure(policy).forEach(TWO, _ -> {
+                both.countDown();
+                Latches.awaitIgnoringInterrupts(both);
+                touch.run();
+            }));
+        }
+        assertThat(warnings.messages()).isEmpty();
+    }
+
+    @Test
+    void theWarningSaysWhyAFenceCannotBeKept() {
+        inTransaction(() -> fenced.forEach(new PageImpl<>(TWO), _ -> {}));
+        Store.CURRENT.set(new Purchase(0, "ann"));
+        try {
+            inTransaction(() -> pricing.fenced(purchases.findAll(), _ -> {}));
+        } finally {
+            Store.CURRENT.remove();
+        }
+
+        assertThat(warnings.messages())
+                .noneMatch(message -> message.contains("set transaction = FENCE"))
+                .satisfiesExactly(
+                        page -> assertThat(page).contains("inside a transaction", "Pass a List"),
+                        entity -> assertThat(entity).contains("Store#CURRENT", "fanout.context.ignore"));
     }
 
     @Test

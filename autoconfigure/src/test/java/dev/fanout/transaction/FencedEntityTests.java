@@ -116,8 +116,26 @@ class FencedEntityTests {
         assertIsTouch(enhanced, row -> assertThat(row.notes()).isEqualTo("fragile"));
     }
 
+    @ParameterizedTest(autoCloseArguments = false)
+    @MethodSource("both")
+    void aLazyLoadInADetachedSliceFailsEveryTime(Sessions database) {
+        Plan detached = fanOut.limited(ROWS).transaction(TransactionPolicy.DETACH);
+        database.transaction.executeWithoutResult(_ -> {
+            List<Row> rows = load(database, "");
+
+            assertThatThrownBy(() -> detached.map(rows, row -> row.previous().price()))
+                    .isInstanceOf(FanOutException.class)
+                    .hasMessageContainingAll("lazy association", "caller's session", "Fetch it before the call");
+
+            assertThat(CompletableFuture.supplyAsync(
+                                    () -> rows.getFirst().previous().price())
+                            .join())
+                    .isEqualTo(7);
+        });
+    }
+
     @Test
-    void soDoesALazyLoadThroughASuspendedSession() {
+    void aFenceAlsoCatchesALazyLoadThroughASuspendedSession() {
         TransactionTemplate inner = new TransactionTemplate(plain.transaction.getTransactionManager());
         inner.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
         plain.transaction.executeWithoutResult(outer -> {

@@ -3,6 +3,7 @@ package dev.fanout.transaction;
 import static dev.fanout.TransactionPolicy.FENCE;
 
 import dev.fanout.Limited;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
@@ -26,6 +27,7 @@ import reactor.core.publisher.Mono;
 class Store {
 
     static final int ROWS = 8;
+    static final ThreadLocal<Purchase> CURRENT = new ThreadLocal<>();
 
     static ConfigurableApplicationContext start(WebApplicationType type, List<Class<?>> more, String... properties) {
         ConfigurableApplicationContext store = new SpringApplicationBuilder(Store.class)
@@ -55,6 +57,9 @@ class Store {
     interface Purchases extends JpaRepository<Purchase, Integer> {
 
         List<Purchase> findByTenant(String tenant);
+
+        @Limited(2)
+        List<Purchase> findByIdIn(Collection<Integer> ids);
     }
 
     record Priced() {}

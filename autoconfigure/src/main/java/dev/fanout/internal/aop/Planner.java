@@ -1,9 +1,11 @@
 package dev.fanout.internal.aop;
 
+import dev.fanout.internal.context.Library;
 import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.job.CallSettings;
 import dev.fanout.internal.job.Mode;
 import dev.fanout.internal.limit.Limiters;
+import dev.fanout.internal.shape.Entities;
 import dev.fanout.internal.shape.Misuse;
 import dev.fanout.internal.shape.ResultShape;
 import dev.fanout.internal.shape.Splitter;
@@ -42,7 +44,8 @@ final class Planner {
         ResultAdapter adapter = ResultAdapter.of(method, targetClass, declaration.merger() != null);
         ResultShape result = adapter.shapeOf(method, targetClass);
         Batching batching = settings.batchingOf(declaration, splitter.itemType(), name);
-        CallSettings resolved = settings.settingsOf(declaration, batching, splitter.itemType());
+        CallSettings resolved = settings.settingsOf(declaration, batching, splitter.itemType())
+                .with(draft -> draft.returnsEntities = Library.JPA.isPresent() && Entities.occurIn(result.value()));
         MethodParameter previous = splitter.previous();
         if (previous != null) {
             checkPrevious(previous, declaration, result);

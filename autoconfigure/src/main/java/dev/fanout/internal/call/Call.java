@@ -11,7 +11,9 @@ import dev.fanout.internal.executor.EngineThreads;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallName;
 import dev.fanout.internal.job.CallSettings;
+import dev.fanout.internal.job.Durations;
 import dev.fanout.internal.job.Job;
+import dev.fanout.internal.limit.Limiter;
 import dev.fanout.internal.limit.PermitSource;
 import dev.fanout.internal.outcome.FailureCollector;
 import dev.fanout.internal.outcome.FailureLog;
@@ -191,11 +193,19 @@ public final class Call implements PermitSource.Owner {
         try {
             Duration timeout = job.settings().timeout();
             if (timeout != null) {
-                deadline = threads.schedule(() -> stop(StopReason.timedOut("its timeout", timeout)), timeout);
+                deadline = threads.schedule(() -> timeOut(timeout), timeout);
             }
         } catch (OutOfMemoryError noTimerThread) {
             stop(StopReason.noThread(noTimerThread));
         }
+    }
+
+    private void timeOut(Duration timeout) {
+        Limiter limiter = job.settings().limiter();
+        String waiting = limiter != null && waitingFor() == Wait.SHARED_LIMIT
+                ? " while it waited for the shared limit '" + limiter.name() + "'"
+                : "";
+        stop(StopReason.timedOut("its timeout of " + Durations.format(timeout) + waiting));
     }
 
     // Threads and slots

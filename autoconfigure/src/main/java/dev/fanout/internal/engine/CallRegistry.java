@@ -3,6 +3,7 @@ package dev.fanout.internal.engine;
 import dev.fanout.internal.call.Call;
 import dev.fanout.internal.call.Nesting;
 import dev.fanout.internal.executor.EngineThreads;
+import dev.fanout.internal.job.Durations;
 import dev.fanout.internal.outcome.StopReason;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
@@ -119,7 +120,7 @@ final class CallRegistry {
             }
         } finally {
             phase = Phase.CLOSED;
-            StopReason timedOut = StopReason.timedOut("the shutdown timeout", timeout);
+            StopReason timedOut = StopReason.timedOut("the shutdown timeout of " + Durations.format(timeout));
             // On the timer, like any timeout, so that no continuation of a future runs on the closing thread.
             for (Call call : snapshot().stream().filter(awaited).toList()) {
                 Future<?> _ = threads.schedule(() -> call.stop(timedOut), Duration.ZERO);

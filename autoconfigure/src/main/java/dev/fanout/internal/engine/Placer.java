@@ -41,8 +41,8 @@ final class Placer {
 
     Origin originOf(Job job) {
         CallContext fence = transactions.enclosingFence();
-        CallContext context = fence == null ? capture(job) : nested(capture(job), fence);
-        return new Origin(context, Nesting.current(), Thread.currentThread(), transactions.current(), null);
+        CallContext context = fence == null ? capture(job) : capture(job).around(fence);
+        return new Origin(context, Nesting.current(), Thread.currentThread(), transactions.current(job), null);
     }
 
     private CallContext capture(Job job) {
@@ -53,7 +53,7 @@ final class Placer {
 
     /** Places a call whose caller waits for a value. */
     Placement placeBlocking(Job job, Nesting nesting) {
-        CallerBound transaction = transactions.current();
+        CallerBound transaction = transactions.current(job);
         TransactionPolicy policy = job.settings().transaction();
         boolean mayStay =
                 policy == TransactionPolicy.JOIN || (policy == TransactionPolicy.DETACH && transaction == null);
@@ -65,15 +65,35 @@ final class Placer {
         CompletableFuture<FanOutException> touched = new CompletableFuture<>();
         CallContext fence = state == null ? transactions.fence(job, touched::complete) : null;
         if (fence != null) {
-            return new Placement(Threads.EXECUTOR, limit(job, nesting), nested(context, fence), null, touched, null);
+            return new Placement(Threads.EXECUTOR, limit(job, nesting), context.around(fence), null, touched, null);
         }
         Origin origin = new Origin(context, nesting, Thread.currentThread(), transaction, null);
-        return placeUnfenced(job, origin, transaction, true);
+        if (transaction == null) {
+            return placeUnfenced(job, origin, null, true);
+        }
+        if (detaches(job) && origin.unportableState() == null) {
+            CallContext detached = context.around(transactions.detach(job));
+            return new Placement(Threads.EXECUTOR, limit(job, nesting), detached, null, null, null);
+        }
+        return placeUnfenced(job, origin, detaches(job) ? transaction : whyUnfenced(job, transaction, state), true);
+    }
+
+    /** The transaction's own advice is to set {@code FENCE}, which this job has done. */
+    private static CallerBound whyUnfenced(Job job, CallerBound transaction, @Nullable CallerBound state) {
+        if (state != null) {
+            return new CallerBound(transaction.kind(), state.reason(), state.fix());
+        }
+        return job.input() instanceof LazyInput
+                ? new CallerBound(
+                        transaction.kind(),
+                        transaction.reason() + ", with an input that FENCE cannot guard as it is read while slices run",
+                        "Pass a List or another Collection, such as a Page's getContent().")
+                : transaction;
     }
 
     /** Places a call whose results this thread is about to read as a stream. */
     Placement placeStream(Job job, Origin origin) {
-        CallerBound transaction = origin.transaction() != null ? origin.transaction() : transactions.current();
+        CallerBound transaction = origin.transaction() != null ? origin.transaction() : transactions.current(job);
         return placeUnfenced(job, origin, transaction, Thread.currentThread() == origin.thread());
     }
 
@@ -116,7 +136,7 @@ final class Placer {
         if (state != null) {
             throw refusal(job, state);
         }
-        boolean sequential = isSequential(origin.nesting()) && transactions.current() == null;
+        boolean sequential = isSequential(origin.nesting()) && transactions.current(job) == null;
         // A worker would only add a hop. But a shared limit signals from other calls' threads, which are not ours to
         // use.
         boolean needsNoWorker = handsOver
@@ -190,28 +210,5 @@ final class Placer {
     static FanOutException refusal(Job job, CallerBound state) {
         return new FanOutException(job.name() + " " + state.reason()
                 + ", and this call cannot fall back on its caller's thread. " + state.fix());
-    }
-
-    private static CallContext nested(CallContext outer, CallContext inner) {
-        return new CallContext() {
-            @Override
-            public void run(Runnable slices) {
-                outer.run(() -> inner.run(slices));
-            }
-
-            @Override
-            public @Nullable CallerBound callerBound() {
-                return outer.callerBound();
-            }
-
-            @Override
-            public void finish() {
-                try {
-                    inner.finish();
-                } finally {
-                    outer.finish();
-                }
-            }
-        };
     }
 }

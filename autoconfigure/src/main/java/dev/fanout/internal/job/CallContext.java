@@ -26,6 +26,31 @@ public interface CallContext {
      */
     default void finish() {}
 
+    /** Returns the context that sets this one, and then {@code inner}. */
+    default CallContext around(CallContext inner) {
+        CallContext outer = this;
+        return new CallContext() {
+            @Override
+            public void run(Runnable slices) {
+                outer.run(() -> inner.run(slices));
+            }
+
+            @Override
+            public @Nullable CallerBound callerBound() {
+                return outer.callerBound();
+            }
+
+            @Override
+            public void finish() {
+                try {
+                    inner.finish();
+                } finally {
+                    outer.finish();
+                }
+            }
+        };
+    }
+
     /** Returns the context of a call that has to stay on its caller's thread, and so needs nothing carried. */
     static CallContext onlyOnCaller(CallerBound reason) {
         return new CallContext() {

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * How the calls of one method or plan are scheduled.
  *
  * @param limit the limit of {@link Mode#LIMITED}; the other modes imply theirs
+ * @param returnsEntities whether the declared result has JPA entities in it
  */
 public record CallSettings(
         Mode mode,
@@ -25,7 +26,8 @@ public record CallSettings(
         @Nullable Keys keys,
         int overloadRetries,
         int hedges,
-        @Nullable Consumer<Progress> onProgress) {
+        @Nullable Consumer<Progress> onProgress,
+        boolean returnsEntities) {
 
     /** Slices whose item gives equal keys start in input order, {@code perKey} at a time. */
     public record Keys(String expression, Function<@Nullable Object, @Nullable Object> ofItem, int perKey) {}
@@ -33,7 +35,7 @@ public record CallSettings(
     /** Returns the defaults for a mode. */
     public static CallSettings of(Mode mode, int limit) {
         return new CallSettings(
-                mode, limit, FailurePolicy.STOP, null, null, TransactionPolicy.JOIN, null, null, 0, 0, null);
+                mode, limit, FailurePolicy.STOP, null, null, TransactionPolicy.JOIN, null, null, 0, 0, null, false);
     }
 
     /** Returns a copy with whatever {@code change} sets. */
@@ -51,7 +53,8 @@ public record CallSettings(
                 draft.keys,
                 draft.overloadRetries,
                 draft.hedges,
-                draft.onProgress);
+                draft.onProgress,
+                draft.returnsEntities);
     }
 
     public boolean hasTimeout() {
@@ -69,5 +72,6 @@ public record CallSettings(
         public int overloadRetries = overloadRetries();
         public int hedges = hedges();
         public @Nullable Consumer<Progress> onProgress = onProgress();
+        public boolean returnsEntities = returnsEntities();
     }
 }

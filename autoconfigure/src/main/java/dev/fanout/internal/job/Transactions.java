@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 /** What the engine asks about the transaction of the thread that makes a call. */
 public interface Transactions {
 
-    /** Returns this thread's transaction or session, if it has one that another thread could not share. */
+    /** Returns this thread's transaction or session, if it has one that the job needs and another thread could not share. */
     @Nullable
-    CallerBound current();
+    CallerBound current(Job job);
 
     /**
      * Keeps a call's slices away from this thread's transaction. The engine runs them inside the returned context,
@@ -21,6 +21,11 @@ public interface Transactions {
      */
     default @Nullable CallContext fence(Job job, Consumer<FanOutException> onTouch) {
         return null;
+    }
+
+    /** Makes lazy loads through this thread's sessions fail on other threads, until the context's {@code finish}. */
+    default CallContext detach(Job job) {
+        return CallContext.NONE;
     }
 
     /** Returns the fence that this thread's slice is in, for the slices of a stream, future or reactive call of its own. */

@@ -81,8 +81,8 @@ public final class FailureCollector {
     /** Logs the failures that are certain never to be thrown, as a long call would otherwise sit on them. */
     public void logThoseNeverThrown() {
         StopReason.Kind kind = stoppedBy();
-        if (kind == StopReason.Kind.CANCELLED
-                || (job.policy() == FailurePolicy.SKIP && kind != StopReason.Kind.NESTED_TOO_DEEP)) {
+        boolean mayBeThrown = kind == StopReason.Kind.NESTED_TOO_DEEP || kind == StopReason.Kind.REFUSED;
+        if (kind == StopReason.Kind.CANCELLED || (job.policy() == FailurePolicy.SKIP && !mayBeThrown)) {
             log.flushExceptions();
         }
     }
@@ -107,6 +107,10 @@ public final class FailureCollector {
         boolean reported = failure == null
                 ? job.goal() == Job.Goal.REPORT
                 : failure instanceof FanOutException own && own.report() == report;
+        if (failure instanceof FanOutException && stoppedBy() == StopReason.Kind.REFUSED) {
+            // Each running slice meets the same refusal.
+            log.dropRepeatsOf(failure);
+        }
         log.close(failure, reported && job.policy() != FailurePolicy.SKIP);
         return failure;
     }

@@ -1,7 +1,5 @@
 package dev.fanout.internal.outcome;
 
-import dev.fanout.internal.job.Durations;
-import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,8 +84,8 @@ public record StopReason(
                 cause);
     }
 
-    public static StopReason timedOut(String which, Duration timeout) {
-        return new StopReason(Kind.TIMED_OUT, 0, which + " of " + Durations.format(timeout), null);
+    public static StopReason timedOut(String text) {
+        return new StopReason(Kind.TIMED_OUT, 0, text, null);
     }
 
     /** Whether it keeps any slice from starting. A failed input only ends the supply of them. */

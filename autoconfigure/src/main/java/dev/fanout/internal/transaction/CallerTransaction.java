@@ -14,6 +14,7 @@ import java.lang.reflect.Field;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
@@ -38,7 +39,7 @@ public final class CallerTransaction implements Transactions {
             + " lazy associations of the caller's entities.";
 
     @Override
-    public @Nullable CallerBound current() {
+    public @Nullable CallerBound current(Job job) {
         if (!Library.SPRING_TX.isPresent()) {
             return null;
         }
@@ -57,8 +58,9 @@ public final class CallerTransaction implements Transactions {
         }
         // Open-in-view and the SUPPORTS and NOT_SUPPORTED scopes bind resources with no transaction, and a manager
         // without synchronization, such as JMS's or Kafka's, shows its transaction in no other way.
-        List<Object> held =
-                resources.values().stream().filter(CallerTransaction::isInUse).toList();
+        List<Object> held = resources.values().stream()
+                .filter(resource -> isNeededBy(job, resource))
+                .toList();
         if (!active && held.isEmpty()) {
             return null;
         }
@@ -85,14 +87,25 @@ public final class CallerTransaction implements Transactions {
             return null;
         }
         Map<Object, Object> resources = TransactionSynchronizationManager.getResourceMap();
-        if (!Fence.isSupported() || (!canFence(resources) && current() != null)) {
+        if (!Fence.isSupported() || (!canFence(resources) && current(job) != null)) {
             return null;
         }
         Fence fence = new Fence(job.name(), onTouch);
-        if (HIBERNATE) {
-            resources.values().forEach(resource -> HibernateSessions.guard(resource, fence));
-        }
-        return fence;
+        return guardSessions(fence::touched).around(fence);
+    }
+
+    @Override
+    public CallContext detach(Job job) {
+        return guardSessions(how -> new FanOutException("A slice of " + job.name() + " " + how
+                + " through its caller's session, which threads cannot share. Fetch it before the call, or pass ids and"
+                + " load the entities in the slices."));
+    }
+
+    private static CallContext guardSessions(Function<String, FanOutException> onTouch) {
+        return HIBERNATE
+                ? HibernateSessions.guard(
+                        TransactionSynchronizationManager.getResourceMap().values(), onTouch)
+                : CallContext.NONE;
     }
 
     @Override
@@ -107,11 +120,18 @@ public final class CallerTransaction implements Transactions {
                 || (Library.DYNAMIC_DATASOURCE.isPresent() && TransactionContext.getXID() != null);
     }
 
-    /** JPA cannot tell, so another provider's session counts as used. */
-    private static boolean isInUse(Object resource) {
+    /**
+     * JPA cannot tell, so another provider's session counts as used. An unused one is needed for entities that the caller
+     * is to get: those of a worker's session would be detached, and later changes to them lost.
+     */
+    private static boolean isNeededBy(Job job, Object resource) {
+        boolean needsUnused =
+                job.settings().returnsEntities() && job.settings().transaction() != TransactionPolicy.DETACH;
         return resource instanceof ResourceHolder holder
                 && !holder.isVoid()
-                && !(HIBERNATE && HibernateSessions.isUnused(resource));
+                && (!HIBERNATE
+                        || !HibernateSessions.isUnused(resource)
+                        || (needsUnused && HibernateSessions.isSession(resource)));
     }
 
     private static boolean isSessionWithoutTransaction(Object resource) {

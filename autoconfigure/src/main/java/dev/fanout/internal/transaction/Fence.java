@@ -7,10 +7,8 @@ import dev.fanout.internal.job.CallName;
 import jakarta.persistence.EntityManagerFactory;
 import java.lang.reflect.Field;
 import java.util.AbstractSet;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
@@ -24,7 +22,7 @@ import org.springframework.util.ReflectionUtils;
  * <p>To Spring, a worker seems to be in a transaction, but its resources and synchronizations are collections that fail
  * the call when they are used. Spring's public API will not do for that: it binds only to keys that are known in
  * advance, and a caller with no transaction has none. Lazy loads bypass Spring, so {@link HibernateSessions} reports
- * those. Any thread may report a touch; only the caller's adds to {@link #releases} and runs them.
+ * those. Any thread may report a touch.
  */
 final class Fence implements CallContext {
 
@@ -33,8 +31,6 @@ final class Fence implements CallContext {
 
     private final CallName name;
     private final Consumer<FanOutException> onTouch;
-    private final Thread caller = Thread.currentThread();
-    private final List<Runnable> releases = new ArrayList<>();
 
     Fence(CallName name, Consumer<FanOutException> onTouch) {
         this.name = name;
@@ -55,14 +51,6 @@ final class Fence implements CallContext {
         return new Fence(name, onTouch.andThen(onNestedTouch));
     }
 
-    boolean isCallersThread() {
-        return Thread.currentThread() == caller;
-    }
-
-    void onFinish(Runnable release) {
-        releases.add(release);
-    }
-
     /** Fails the call, and returns the exception that is to stop the slice. */
     FanOutException touched(String how) {
         FanOutException failure = new FanOutException("A slice of " + name + " " + how
@@ -81,11 +69,6 @@ final class Fence implements CallContext {
         } finally {
             TransactionSynchronizationManager.setActualTransactionActive(wasActive);
         }
-    }
-
-    @Override
-    public void finish() {
-        releases.forEach(Runnable::run);
     }
 
     private static void runWith(@Nullable ThreadLocal<@Nullable Object> holder, Object value, Runnable task) {

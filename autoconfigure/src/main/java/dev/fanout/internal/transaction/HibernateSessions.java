@@ -1,12 +1,18 @@
 package dev.fanout.internal.transaction;
 
+import dev.fanout.FanOutException;
+import dev.fanout.internal.job.CallContext;
 import jakarta.persistence.EntityManager;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.hibernate.SessionEventListener;
 import org.hibernate.binder.internal.TenantIdBinder;
 import org.hibernate.engine.spi.FilterDefinition;
@@ -19,11 +25,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.util.CollectionUtils;
 
-/** Looks into the sessions among a thread's resources, and reports their lazy loads to a {@link Fence}. */
+/** Looks into the sessions among a thread's resources, and keeps other threads from loading through them. */
 final class HibernateSessions {
 
-    /** The sessions whose callers are waiting for fenced slices. */
-    private static final Map<Object, Fence> guarded = new ConcurrentHashMap<>();
+    /** {@code onTouch} is told what another thread than {@code owner} did, and gives the exception that stops it. */
+    private record Guard(Thread owner, Function<String, FanOutException> onTouch) {}
+
+    /** The sessions whose callers are waiting for fenced or detached slices. */
+    private static final Map<Object, Guard> guarded = new ConcurrentHashMap<>();
 
     /** The factories and sessions that have our listeners, which cannot be removed. Guarded by itself. */
     private static final Set<Object> listenedTo = Collections.newSetFromMap(new WeakHashMap<>());
@@ -67,13 +76,28 @@ final class HibernateSessions {
         return !enabled.isEmpty();
     }
 
-    /** If it is a session, makes its use by any other thread a touch, until the fence is finished. */
-    static void guard(Object resource, Fence fence) {
-        SessionImplementor session = sessionOf(resource);
-        if (session != null && guarded.putIfAbsent(session, fence) == null) {
-            fence.onFinish(() -> guarded.remove(session));
-            listenTo(session);
+    /** Makes any other thread's use of the sessions among these a touch, until the returned context is finished. */
+    static CallContext guard(Collection<Object> resources, Function<String, FanOutException> onTouch) {
+        Guard guard = new Guard(Thread.currentThread(), onTouch);
+        List<SessionImplementor> sessions = new ArrayList<>();
+        for (Object resource : resources) {
+            SessionImplementor session = sessionOf(resource);
+            if (session != null && guarded.putIfAbsent(session, guard) == null) {
+                sessions.add(session);
+                listenTo(session);
+            }
         }
+        return new CallContext() {
+            @Override
+            public void run(Runnable slices) {
+                slices.run();
+            }
+
+            @Override
+            public void finish() {
+                sessions.forEach(guarded::remove);
+            }
+        };
     }
 
     private static void listenTo(SessionImplementor session) {
@@ -93,12 +117,19 @@ final class HibernateSessions {
     }
 
     private static void check(Object session, @Nullable String loaded) {
-        Fence slicesFence = Fence.onThisThread();
-        // A slice may have handed its entity to a thread of its own.
-        Fence fence = slicesFence != null ? slicesFence : guarded.get(session);
-        if (fence != null && (slicesFence != null || !fence.isCallersThread())) {
-            throw fence.touched("loaded a lazy association or field" + (loaded == null ? "" : " (" + loaded + ")"));
+        Fence fence = Fence.onThisThread();
+        if (fence != null) {
+            throw fence.touched(describeLoad(loaded));
         }
+        // The thread is a detached slice's, or one that a slice has handed its entity to.
+        Guard guard = guarded.get(session);
+        if (guard != null && guard.owner() != Thread.currentThread()) {
+            throw guard.onTouch().apply(describeLoad(loaded));
+        }
+    }
+
+    private static String describeLoad(@Nullable String loaded) {
+        return "loaded a lazy association or field" + (loaded == null ? "" : " (" + loaded + ")");
     }
 
     private static @Nullable SessionImplementor sessionOf(Object resource) {

@@ -56,7 +56,7 @@ final class SteppedEngine implements Surroundings {
     SteppedEngine(int maxThreads) {
         ExecutorSettings settings =
                 new ExecutorSettings(maxThreads, "", Duration.ofMinutes(1), Duration.ZERO, false, false, null);
-        engine = new Engine(settings, this, () -> null, new EngineThreads(settings, timer::now, timer, tasks::add));
+        engine = new Engine(settings, this, _ -> null, new EngineThreads(settings, timer::now, timer, tasks::add));
     }
 
     /** Puts every call under one shared limit. */

@@ -2,6 +2,7 @@ package dev.fanout.internal.context.application;
 
 import com.alibaba.ttl.TransmittableThreadLocal;
 import dev.fanout.internal.context.Library;
+import dev.fanout.internal.shape.Entities;
 import java.io.ByteArrayOutputStream;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -27,7 +28,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -100,7 +100,7 @@ final class Treatments {
             return Treatment.LEAVE;
         }
         if (packages.contains(type.getName())) {
-            return initialValue || isEntity(type) ? Treatment.CALLER_ONLY : Treatment.CARRY;
+            return initialValue || Entities.isEntity(type) ? Treatment.CALLER_ONLY : Treatment.CARRY;
         }
         // The JDK's containers are no helpers: what they hold may well be the user.
         boolean container = (isOfTheJdk(type) || type.isArray())
@@ -152,11 +152,6 @@ final class Treatments {
 
     private static boolean isOfTheJdk(Class<?> type) {
         return type.getName().startsWith("java.");
-    }
-
-    private static boolean isEntity(Class<?> type) {
-        return MergedAnnotations.from(type, MergedAnnotations.SearchStrategy.SUPERCLASS)
-                .isPresent("jakarta.persistence.Entity");
     }
 
     private static boolean overridesInitialValue(Class<?> type) {
