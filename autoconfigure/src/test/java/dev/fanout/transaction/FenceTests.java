@@ -161,7 +161,7 @@ class FenceTests {
         assertThat(warnings.messages())
                 .noneMatch(message -> message.contains("set transaction = FENCE"))
                 .satisfiesExactly(
-                        page -> assertThat(page).contains("inside a transaction", "Pass a List"),
+                        page -> assertThat(page).contains("inside a transaction", "such as a Page, use a List"),
                         entity -> assertThat(entity).contains("Store#CURRENT", "fanout.context.ignore"));
     }
 

@@ -58,7 +58,7 @@ class OpenInViewTests {
                 named(
                         "fields",
                         () -> loader.lines(IDS).values().stream()
-                                .map(line -> line.purchase().orElseThrow())
+                                .map(entry -> ((Line) entry).purchase().orElseThrow())
                                 .toList()));
     }
 
@@ -106,9 +106,13 @@ class OpenInViewTests {
         return Sessions.inView(store.getBean(EntityManagerFactory.class), request);
     }
 
-    record Line(Optional<Purchase> purchase) {}
+    sealed interface Entry {}
 
-    record Node<T extends Comparable<T>>(T value, List<Node<T>> children) {}
+    record Line(Optional<Purchase> purchase) implements Entry {}
+
+    /** Its type refers to itself in each way that could keep a search for entities going for ever. */
+    @SuppressWarnings("rawtypes")
+    record Node<T extends Comparable<T>, N extends Node>(T value, List<N> children, Node<T, Node<T, N>> deeper) {}
 
     static class Loader {
 
@@ -134,13 +138,13 @@ class OpenInViewTests {
         }
 
         @Limited(2)
-        public Map<Integer, Line> lines(List<Integer> ids) {
+        public Map<Integer, Entry> lines(List<Integer> ids) {
             return Map.of(ids.getFirst(), new Line(purchases.findById(ids.getFirst())));
         }
 
         @Limited(2)
-        public List<Node<String>> tree(List<Integer> ids) {
-            return List.of(new Node<>(Thread.currentThread().getName(), List.of()));
+        public List<Node<String, ?>> tree(List<Integer> ids) {
+            return List.of(new Node<>(Thread.currentThread().getName(), List.of(), null));
         }
 
         @Limited(2)

@@ -202,7 +202,7 @@ public final class Call implements PermitSource.Owner {
 
     private void timeOut(Duration timeout) {
         Limiter limiter = job.settings().limiter();
-        String waiting = limiter != null && waitingFor() == Wait.SHARED_LIMIT
+        String waiting = limiter != null && running() == 0 && isWaitingForPermit()
                 ? " while it waited for the shared limit '" + limiter.name() + "'"
                 : "";
         stop(StopReason.timedOut("its timeout of " + Durations.format(timeout) + waiting));

@@ -265,14 +265,14 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
 
     /** Runs slices if they are this thread's to run, or else waits for a signal since the last wait. */
     void await() {
-        boolean hasSpun = wantsOneWorker;
-        if (hasSpun) {
+        boolean hasWaited = wantsOneWorker;
+        if (hasWaited) {
             awaitSmallCall();
         }
         if (runsOn == Threads.CALLER ? workHere() : relieveStarvation()) {
             return;
         }
-        if (!hasSpun && !signalled && services.executor.isQuiet()) {
+        if (!hasWaited && !signalled && services.executor.isQuiet()) {
             services.callersSpin.until(() -> signalled);
         }
         parkUnlessSignalled(LockSupport::park);

@@ -75,20 +75,12 @@ final class Placer {
             CallContext detached = context.around(transactions.detach(job));
             return new Placement(Threads.EXECUTOR, limit(job, nesting), detached, null, null, null);
         }
-        return placeUnfenced(job, origin, detaches(job) ? transaction : whyUnfenced(job, transaction, state), true);
-    }
-
-    /** The transaction's own advice is to set {@code FENCE}, which this job has done. */
-    private static CallerBound whyUnfenced(Job job, CallerBound transaction, @Nullable CallerBound state) {
-        if (state != null) {
-            return new CallerBound(transaction.kind(), state.reason(), state.fix());
+        if (state != null && !detaches(job)) {
+            // The transaction's own advice would be to set FENCE, which this job has done.
+            return onCaller(
+                    job, new CallerBound(transaction.kind(), state.reason(), state.fix()), transaction, context);
         }
-        return job.input() instanceof LazyInput
-                ? new CallerBound(
-                        transaction.kind(),
-                        transaction.reason() + ", with an input that FENCE cannot guard as it is read while slices run",
-                        "Pass a List or another Collection, such as a Page's getContent().")
-                : transaction;
+        return placeUnfenced(job, origin, transaction, true);
     }
 
     /** Places a call whose results this thread is about to read as a stream. */

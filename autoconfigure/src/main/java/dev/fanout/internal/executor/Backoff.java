@@ -2,7 +2,7 @@ package dev.fanout.internal.executor;
 
 /**
  * Says whether to try something that saves time when it works, and wastes some when it does not. Each failure in a row
- * doubles the chances that are passed up. Threads share it without a lock, as a lost update changes only the speed.
+ * doubles the number of tries that it skips. Threads share it without a lock, as a lost update changes only the speed.
  */
 public final class Backoff {
 

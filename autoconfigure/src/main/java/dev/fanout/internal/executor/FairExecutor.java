@@ -197,7 +197,7 @@ public final class FairExecutor {
         }
     }
 
-    /** It may keep our tasks behind its own for any time, and those may be waiting for our calls. */
+    /** The user's executor may keep our tasks behind its own for any time, and those may be waiting for our calls. */
     private void watchUserExecutor() {
         if (settings.userExecutor() != null && !queue.isEmpty() && watching.compareAndSet(false, true)) {
             searched = false;

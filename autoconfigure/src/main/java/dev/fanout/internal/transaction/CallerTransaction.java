@@ -32,6 +32,9 @@ public final class CallerTransaction implements Transactions {
 
     private static final String USE_FENCE = "If they do not use the database, set transaction = FENCE to run them side"
             + " by side; that needs a blocking method with no Stream or other lazy input or result.";
+    private static final String FENCE_IGNORED =
+            "FENCE needs a blocking method with no lazy input or result. In place of"
+                    + " a Stream, or an Iterable such as a Page, use a List.";
     private static final String NO_FENCE =
             "FENCE cannot help, as it guards only JDBC connections and Hibernate sessions, and not under JTA.";
     private static final String USE_DETACH = " With transaction = DETACH they run outside it, but each takes a"
@@ -64,13 +67,17 @@ public final class CallerTransaction implements Transactions {
         if (!active && held.isEmpty()) {
             return null;
         }
-        String fix = (canFence(resources) ? USE_FENCE : NO_FENCE) + USE_DETACH;
+        String fix = (canFence(resources) ? fenceAdviceFor(job) : NO_FENCE) + USE_DETACH;
         return active || !held.stream().allMatch(CallerTransaction::isSessionWithoutTransaction)
                 ? new CallerBound(Kind.TRANSACTION, "was called inside a transaction", fix)
                 : new CallerBound(
                         Kind.SESSION,
                         "was called while spring.jpa.open-in-view keeps a session open",
                         fix + " Or set spring.jpa.open-in-view=false.");
+    }
+
+    private static String fenceAdviceFor(Job job) {
+        return job.settings().transaction() == TransactionPolicy.FENCE ? FENCE_IGNORED : USE_FENCE;
     }
 
     @Override
@@ -121,7 +128,7 @@ public final class CallerTransaction implements Transactions {
     }
 
     /**
-     * JPA cannot tell, so another provider's session counts as used. An unused one is needed for entities that the caller
+     * Only Hibernate shows whether a session was used, so any other counts as used. An unused one is needed for entities that the caller
      * is to get: those of a worker's session would be detached, and later changes to them lost.
      */
     private static boolean isNeededBy(Job job, Object resource) {
