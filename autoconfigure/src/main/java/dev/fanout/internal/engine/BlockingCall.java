@@ -18,13 +18,23 @@ final class BlockingCall {
         this.call = driver.call();
     }
 
-    /** Feeds the call until the condition holds. */
+    /** Feeds the call until the condition holds. It waits on if memory runs out, or slices would outlive their call. */
     void feedUntil(BooleanSupplier condition) {
         InputReader input = new InputReader(call);
+        boolean mustStop = false;
         while (!condition.getAsBoolean()) {
-            noticeInterrupt();
-            if (!input.read(Long.MAX_VALUE) && !condition.getAsBoolean()) {
-                driver.await();
+            try {
+                if (mustStop) {
+                    call.stop(StopReason.OUT_OF_MEMORY);
+                    mustStop = false;
+                }
+                noticeInterrupt();
+                if (!input.read(Long.MAX_VALUE) && !condition.getAsBoolean()) {
+                    driver.await();
+                }
+            } catch (OutOfMemoryError _) {
+                // Stopping needs memory too, so it may take several tries.
+                mustStop = true;
             }
         }
     }
