@@ -160,6 +160,60 @@ class MemoryTests {
                 .contains("5 calls ran out of memory, and the next gave [0, 1]");
     }
 
+    /** The input fails with the heap full, so the caller runs out of memory as it records that. */
+    @Test
+    @Tag("slow")
+    void aCallerThatRunsOutOfMemoryStillWaitsForItsSlices(@TempDir Path directory) throws Exception {
+        assertThat(Jvms.run(directory, Jvms.CLASS_PATH, "-Xmx32m", HoardingInput.class.getName()))
+                .contains("the slice had ended: true");
+    }
+
+    static final class HoardingInput {
+        private static volatile Object[] hoard;
+        private static volatile boolean started;
+        private static volatile boolean full;
+        private static volatile boolean ended;
+
+        public static void main(String[] arguments) throws InterruptedException {
+            Plan plan = StandaloneFanOut.builder().build().limited(2);
+            assertThatThrownBy(() -> plan.map(Stream.of(0), item -> Boom.at(item, 0)))
+                    .isInstanceOf(Boom.class);
+            try {
+                plan.forEach(Stream.of(0, 1).peek(HoardingInput::fillHeapAfterFirst), _ -> outlastFullHeap());
+            } catch (OutOfMemoryError expected) {
+                boolean hadEnded = ended;
+                hoard = null;
+                System.out.println("the slice had ended: " + hadEnded);
+            }
+        }
+
+        private static void fillHeapAfterFirst(int item) {
+            int size = 1 << 20;
+            while (item > 0 && !full) {
+                try {
+                    hoard = started ? new Object[] {hoard, size > 0 ? new byte[size] : null} : null;
+                } catch (OutOfMemoryError noMemory) {
+                    if (size == 0) {
+                        full = true;
+                        throw noMemory;
+                    }
+                    size /= 16;
+                }
+            }
+        }
+
+        /** The last pause gives the caller time to return, which it must not. */
+        private static void outlastFullHeap() throws InterruptedException {
+            while (!full) {
+                Thread.sleep(1);
+                started = true;
+            }
+            Thread.sleep(1_000);
+            ended = true;
+            hoard = null;
+        }
+    }
+
     static final class Hoarder {
         private static final AtomicReference<Object[]> hoard = new AtomicReference<>();
 
