@@ -336,7 +336,10 @@ public final class Call implements PermitSource.Owner {
             stop(reason);
         }
         if (recorded) {
-            failures.logThoseNeverThrown();
+            // The thread that touched the fence first may not have stopped the call yet.
+            if (!placement().wasFenceTouched()) {
+                failures.logThoseNeverThrown();
+            }
             announce(range, slice, Outcome.State.FAILED, error);
         }
         return recorded;

@@ -52,4 +52,8 @@ public record Placement(
     boolean isFenced() {
         return fenceTouched != null;
     }
+
+    boolean wasFenceTouched() {
+        return fenceTouched != null && fenceTouched.isDone();
+    }
 }
