@@ -384,7 +384,8 @@ class ClusterTests {
 
     @Test
     void aSliceWhoseLeaseCannotBeRenewedRunsOnUndisturbed() {
-        try (Instance app = new Instance(client, "a.concurrency=2", "a.lease=500ms", "a.cluster-timeout=1s")) {
+        // With a second permit, the next call could start on a spare that was granted just before the outage.
+        try (Instance app = new Instance(client, "a.concurrency=1", "a.lease=500ms", "a.cluster-timeout=1s")) {
             HeldSlices work = new HeldSlices();
             CompletableFuture<List<Boolean>> interrupted =
                     inBackground(() -> app.on("a").map(upTo(1), item -> {
