@@ -61,24 +61,15 @@ final class Placer {
             return onCaller(job, transaction, transaction, CallContext.NONE);
         }
         CallContext context = capture(job);
-        CallerBound state = context.callerBound();
         CompletableFuture<FanOutException> touched = new CompletableFuture<>();
-        CallContext fence = state == null ? transactions.fence(job, touched::complete) : null;
+        CallContext fence = context.callerBound() == null ? transactions.fence(job, touched::complete) : null;
         if (fence != null) {
             return new Placement(Threads.EXECUTOR, limit(job, nesting), context.around(fence), null, touched, null);
         }
         Origin origin = new Origin(context, nesting, Thread.currentThread(), transaction, null);
-        if (transaction == null) {
-            return placeUnfenced(job, origin, null, true);
-        }
-        if (detaches(job) && origin.unportableState() == null) {
+        if (transaction != null && detaches(job) && origin.unportableState() == null) {
             CallContext detached = context.around(transactions.detach(job));
             return new Placement(Threads.EXECUTOR, limit(job, nesting), detached, null, null, null);
-        }
-        if (state != null && !detaches(job)) {
-            // The transaction's own advice would be to set FENCE, which this job has done.
-            return onCaller(
-                    job, new CallerBound(transaction.kind(), state.reason(), state.fix()), transaction, context);
         }
         return placeUnfenced(job, origin, transaction, true);
     }
@@ -97,7 +88,7 @@ final class Placer {
             throw refusal(job, state);
         }
         if (state != null || (transaction != null && !leavesTransaction)) {
-            return onCaller(job, transaction != null ? transaction : state, transaction, origin.context());
+            return onCaller(job, reasonToStay(job, transaction, origin), transaction, origin.context());
         }
         if (leavesTransaction || !atOrigin) {
             return onExecutor(Threads.EXECUTOR, job, origin);
@@ -105,6 +96,17 @@ final class Placer {
         return staysOnCaller(job, origin.nesting())
                 ? onCaller(job, null, null, origin.context())
                 : onExecutor(Threads.EXECUTOR_OR_CALLER, job, origin);
+    }
+
+    /** A transaction's own advice is to set {@code FENCE}, so a job that has it hears of its context instead. */
+    private static @Nullable CallerBound reasonToStay(Job job, @Nullable CallerBound transaction, Origin origin) {
+        if (transaction == null) {
+            return origin.unportableState();
+        }
+        CallerBound state = origin.context().callerBound();
+        return state != null && job.settings().transaction() == TransactionPolicy.FENCE
+                ? new CallerBound(transaction.kind(), state.reason(), state.fix())
+                : transaction;
     }
 
     /** Places a call whose slices return futures. On the caller's thread they are only started, and still overlap. */

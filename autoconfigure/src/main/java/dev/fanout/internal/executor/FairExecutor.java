@@ -187,7 +187,6 @@ public final class FairExecutor {
             }
         }
         relieveStarved();
-        watchUserExecutor();
     }
 
     private void relieveStarved() {
@@ -195,6 +194,7 @@ public final class FairExecutor {
         while (isFull() && (starved = threadless.pollFirst()) != null) {
             starved.ticket.source.starved();
         }
+        watchUserExecutor();
     }
 
     /** The user's executor may keep our tasks behind its own for any time, and those may be waiting for our calls. */
@@ -224,7 +224,6 @@ public final class FairExecutor {
             stalled = true;
         }
         relieveStarved();
-        watchUserExecutor();
     }
 
     // A worker's life

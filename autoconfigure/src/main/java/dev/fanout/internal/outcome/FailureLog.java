@@ -3,13 +3,13 @@ package dev.fanout.internal.outcome;
 import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.fanout.FanOut;
 import dev.fanout.internal.job.CallName;
+import dev.fanout.internal.job.Causes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,9 +19,6 @@ public final class FailureLog {
 
     private static final Logger logger = LoggerFactory.getLogger(FanOut.class);
     private static final int MAX_LOGGED = 10;
-
-    /** A chain of causes may be circular. */
-    private static final int MAX_CAUSES = 16;
 
     /** {@code index} is empty for a failure of the call itself, such as of its input. */
     private record Entry(OptionalLong index, Throwable failure) {}
@@ -75,9 +72,8 @@ public final class FailureLog {
 
     /** Drops the failures that say the same as this one, however they have been wrapped. */
     synchronized void dropRepeatsOf(Throwable thrown) {
-        held.removeIf(entry -> Stream.iterate(entry.failure(), Objects::nonNull, Throwable::getCause)
-                .limit(MAX_CAUSES)
-                .anyMatch(cause -> Objects.equals(cause.getMessage(), thrown.getMessage())));
+        held.removeIf(entry ->
+                Causes.of(entry.failure()).anyMatch(cause -> Objects.equals(cause.getMessage(), thrown.getMessage())));
     }
 
     /** Logs what the caller, who gets {@code thrown} and perhaps a report, will not see. */
