@@ -67,7 +67,8 @@ final class CallDriver implements Call.Owner, WorkSource, ExtraThreads.Requester
                 streaming,
                 services.surroundings.listenersFor(job.name()),
                 services.hedgeHistoryOf(job));
-        this.call = new Call(job, setup, this, services.threads);
+        Job toRun = placement.onExecutor() ? services.transactions.watchResults(job) : job;
+        this.call = new Call(toRun, setup, this, services.threads);
     }
 
     Call call() {

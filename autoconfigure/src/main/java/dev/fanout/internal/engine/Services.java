@@ -17,6 +17,7 @@ final class Services {
 
     final ExecutorSettings settings;
     final Surroundings surroundings;
+    final Transactions transactions;
     final EngineThreads threads;
     final FairExecutor executor;
     final CallRegistry registry;
@@ -34,6 +35,7 @@ final class Services {
     Services(ExecutorSettings settings, Surroundings surroundings, Transactions transactions, EngineThreads threads) {
         this.settings = settings;
         this.surroundings = surroundings;
+        this.transactions = transactions;
         this.threads = threads;
         this.executor = new FairExecutor(settings, threads);
         this.registry = new CallRegistry(threads);

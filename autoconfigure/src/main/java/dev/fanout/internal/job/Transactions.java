@@ -28,6 +28,11 @@ public interface Transactions {
         return CallContext.NONE;
     }
 
+    /** Returns the job to run on workers in this one's place, so that no change to an entity which they return is lost unseen. */
+    default Job watchResults(Job job) {
+        return job;
+    }
+
     /** Returns the fence that this thread's slice is in, for the slices of a stream, future or reactive call of its own. */
     default @Nullable CallContext enclosingFence() {
         return null;

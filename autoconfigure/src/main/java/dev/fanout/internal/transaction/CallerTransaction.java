@@ -116,6 +116,14 @@ public final class CallerTransaction implements Transactions {
     }
 
     @Override
+    public Job watchResults(Job job) {
+        return HIBERNATE && job.settings().transaction() == TransactionPolicy.JOIN
+                ? HibernateSessions.watchResults(
+                        TransactionSynchronizationManager.getResourceMap().values(), job)
+                : job;
+    }
+
+    @Override
     public @Nullable CallContext enclosingFence() {
         Fence outer = Library.SPRING_TX.isPresent() ? Fence.onThisThread() : null;
         return outer == null ? null : outer.nested(touch -> {});

@@ -2,6 +2,7 @@ package dev.fanout.internal.transaction;
 
 import dev.fanout.FanOutException;
 import dev.fanout.internal.job.CallContext;
+import dev.fanout.internal.job.Job;
 import jakarta.persistence.EntityManager;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -98,6 +99,16 @@ final class HibernateSessions {
                 sessions.forEach(guarded::remove);
             }
         };
+    }
+
+    /** Returns a copy of the job whose results each of the sessions among these will watch. */
+    static Job watchResults(Collection<Object> resources, Job job) {
+        Job watched = job;
+        for (Object resource : resources) {
+            SessionImplementor session = sessionOf(resource);
+            watched = session == null ? watched : DetachedEntities.watch(watched, session);
+        }
+        return watched;
     }
 
     private static void listenTo(SessionImplementor session) {
