@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.fanout.FanOut;
+import dev.fanout.FanOutTimeoutException;
 import dev.fanout.Plan;
 import dev.fanout.internal.call.CallStatus;
 import dev.fanout.testing.Background;
@@ -227,6 +228,27 @@ class HedgeTests {
         stepped.expire(1, SLOW);
 
         assertThat(caller.result()).containsExactly(1);
+    }
+
+    @Test
+    void aSliceTimeoutEndsTheHedgesOfItsSliceToo() {
+        warmUp(64);
+        CountDownLatch interrupted = new CountDownLatch(2);
+        Duration timeout = SLOW.plusMillis(1);
+        Background<?> caller = start(plan.sliceTimeout(timeout), 1, _ -> {
+            assertThatThrownBy(Latches::untilInterrupted).isInstanceOf(InterruptedException.class);
+            interrupted.countDown();
+            return straggle();
+        });
+        eventually(() -> assertThat(attempts).hasValue(1));
+        stepped.expire(1, SLOW);
+        eventually(() -> assertThat(attempts).hasValue(2));
+
+        stepped.advance(timeout.minus(SLOW));
+
+        assertThat(caller.failure()).isInstanceOf(FanOutTimeoutException.class);
+        await(interrupted);
+        assertThat(stepped.events).containsExactly("0 started", "0 FAILED");
     }
 
     @Test

@@ -12,18 +12,24 @@ import static dev.fanout.testing.Numbers.upTo;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.fanout.FanOut;
 import dev.fanout.FanOutException;
 import dev.fanout.FanOutTimeoutException;
 import dev.fanout.OverloadException;
 import dev.fanout.Plan;
 import dev.fanout.TransactionPolicy;
+import dev.fanout.internal.engine.Engine;
+import dev.fanout.internal.executor.ExecutorSettings;
+import dev.fanout.internal.fluent.DefaultFanOut;
 import dev.fanout.internal.job.CallContext;
 import dev.fanout.internal.job.CallerBound;
+import dev.fanout.internal.limit.Limiters;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -180,5 +186,22 @@ class RareEndingTests {
 
         assertThat(failure).isInstanceOf(Boom.class);
         assertThat(stepped.events).contains("1 CANCELLED");
+    }
+
+    @Test
+    void anInterruptedShutdownStillReleasesItsResourcesAndKeepsTheInterrupt() {
+        ExecutorSettings settings = new ExecutorSettings(2, "", Duration.ZERO, Duration.ofHours(1), false, false, null);
+        Engine engine = new Engine(settings, stepped, _ -> null);
+        FanOut fanOut = new DefaultFanOut(engine, new Limiters(Map.of(), engine.timer()));
+        CompletableFuture<?> endless = fanOut.limited(2).mapAsync(upTo(1), _ -> new CompletableFuture<>());
+        CompletableFuture<Boolean> interruptedAtRelease = new CompletableFuture<>();
+
+        Thread.currentThread().interrupt();
+        engine.shutDown(
+                () -> interruptedAtRelease.complete(Thread.currentThread().isInterrupted()));
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(interruptedAtRelease).isCompletedWithValue(true);
+        assertThatThrownBy(endless::join).cause().hasMessageContaining("shutdown timeout");
     }
 }

@@ -11,8 +11,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.fanout.Plan;
 import dev.fanout.testing.Background;
 import dev.fanout.testing.Latches;
+import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Spliterator;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.Stream;
@@ -29,6 +31,17 @@ class StreamReaderTests {
     void nothingIsLeft() {
         release.countDown();
         stepped.assertIdle();
+    }
+
+    @Test
+    void aReaderIsToldOfTheEndEachTimeThatItAsks() {
+        Spliterator<Integer> reader =
+                stepped.fanOut.limited(2).stream(upTo(2), item -> item).spliterator();
+        List<Integer> read = new ArrayList<>();
+
+        assertThat(Stream.generate(() -> reader.tryAdvance(read::add)).limit(4))
+                .containsExactly(true, true, false, false);
+        assertThat(read).containsExactly(0, 1);
     }
 
     @Test

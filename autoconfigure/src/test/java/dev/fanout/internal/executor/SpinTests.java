@@ -27,6 +27,17 @@ class SpinTests {
     }
 
     @Test
+    void aPauseOnContentionIsNeverCutShort() {
+        for (int pause = 0; pause < 100; pause++) {
+            long start = System.nanoTime();
+
+            Spin.pauseIf(() -> true);
+
+            assertThat(System.nanoTime() - start).isGreaterThanOrEqualTo(50_000);
+        }
+    }
+
+    @Test
     void spinsThatFailAreTriedEverMoreRarelyUntilOneSucceeds() {
         Spin spin = new Spin();
 
