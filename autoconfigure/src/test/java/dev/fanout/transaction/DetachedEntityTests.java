@@ -11,13 +11,24 @@ import dev.fanout.FanOutException;
 import dev.fanout.Limited;
 import dev.fanout.Outcome;
 import dev.fanout.Plan;
+import jakarta.persistence.CascadeType;
+import jakarta.persistence.Column;
+import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.FetchType;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.Id;
+import jakarta.persistence.JoinColumn;
+import jakarta.persistence.OneToMany;
 import java.lang.ref.WeakReference;
+import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -91,6 +102,11 @@ class DetachedEntityTests {
                         "fields",
                         () -> plan.map(IDS, id -> new Line(load(id))).stream()
                                 .map(Line::purchase)
+                                .toList()),
+                named(
+                        "a field of an open type",
+                        () -> plan.map(IDS, id -> new Rows(List.of(load(id)))).stream()
+                                .map(rows -> (Purchase) rows.all().getFirst())
                                 .toList()),
                 named(
                         "a generic field",
@@ -174,10 +190,13 @@ class DetachedEntityTests {
     void changesThatAreSavedWithSqlPass() {
         inView(() -> {
             List<Purchase> loaded = plan.map(IDS, id -> load(id));
-            transaction.executeWithoutResult(_ -> {
-                loaded.forEach(purchase -> purchase.setPrice(newPrice));
-                store.getBean(JdbcTemplate.class).update("update purchase set price = ?", newPrice);
-            });
+            load(1);
+            for (int price : List.of(newPrice + 1, oldPrice, newPrice)) {
+                transaction.executeWithoutResult(_ -> {
+                    loaded.forEach(purchase -> purchase.setPrice(price));
+                    store.getBean(JdbcTemplate.class).update("update purchase set price = ?", price);
+                });
+            }
         });
 
         assertThat(purchases.findAllById(IDS)).extracting(Purchase::price).containsOnly(newPrice);
@@ -200,6 +219,46 @@ class DetachedEntityTests {
         });
 
         assertThat(load(1).price()).isEqualTo(oldPrice);
+    }
+
+    @Test
+    void aCopyInTheSessionDoesNotHideTheLoss() {
+        assertThatThrownBy(() -> inView(() -> {
+                    List<Purchase> loaded = plan.map(IDS, id -> load(id));
+                    transaction.executeWithoutResult(_ -> {
+                        purchases.findAll();
+                        loaded.getFirst().setPrice(newPrice);
+                    });
+                }))
+                .rootCause()
+                .hasMessageContaining("Purchase.price");
+    }
+
+    @Test
+    void richMappingsFailOnlyForAChangeThatIsLost() {
+        try (Sessions baskets = new Sessions(Basket.class, settings -> settings.addAnnotatedClass(Item.class))) {
+            baskets.transaction.executeWithoutResult(_ -> baskets.entities.persist(new Basket()));
+            Consumer<Consumer<Basket>> change = edit -> Sessions.inView(baskets.factory, () -> {
+                Basket basket = plan.map(List.of(1L), id -> baskets.entities.find(Basket.class, id))
+                        .getFirst();
+                baskets.transaction.executeWithoutResult(_ -> edit.accept(basket));
+                return null;
+            });
+
+            change.accept(basket -> basket.total = BigDecimal.TEN);
+            change.accept(basket -> basket.origin = "cannot be updated");
+            change.accept(basket -> {
+                basket.total = new BigDecimal("10.001");
+                basket.items.add(new Item());
+                baskets.entities.merge(basket);
+            });
+            assertThatThrownBy(() -> change.accept(basket -> basket.items.getFirst().picture[0]++))
+                    .isInstanceOf(FanOutException.class)
+                    .hasMessageContaining("Item.picture");
+            assertThatThrownBy(() -> change.accept(basket -> basket.items.add(new Item())))
+                    .isInstanceOf(FanOutException.class)
+                    .hasMessageContaining("Basket.items");
+        }
     }
 
     @Test
@@ -233,7 +292,36 @@ class DetachedEntityTests {
         });
     }
 
+    @Entity
+    static class Basket {
+
+        @Id
+        Long id = 1L;
+
+        BigDecimal total = new BigDecimal("10.00");
+
+        @Column(updatable = false)
+        String origin = "shop";
+
+        /** Hibernate gives each item a hidden property for this. */
+        @OneToMany(cascade = CascadeType.ALL, fetch = FetchType.EAGER)
+        @JoinColumn(nullable = false)
+        List<Item> items = new ArrayList<>(List.of(new Item()));
+    }
+
+    @Entity
+    static class Item {
+
+        @Id
+        @GeneratedValue
+        Long id;
+
+        byte[] picture = {1};
+    }
+
     record Line(Purchase purchase) {}
+
+    record Rows(List<Row> all) {}
 
     record Box<T>(T value) {}
 

@@ -6,22 +6,15 @@ import dev.fanout.internal.job.Job;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.stream.IntStream;
 import org.hibernate.FlushMode;
-import org.hibernate.Hibernate;
 import org.hibernate.SessionEventListener;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.resource.transaction.spi.TransactionObserver;
-import org.hibernate.type.CollectionType;
-import org.hibernate.type.Type;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The entities that workers have returned to the owner of an open-in-view session. A loop would have loaded them into
@@ -45,7 +38,10 @@ final class DetachedEntities implements TransactionObserver, SessionEventListene
         }
     }
 
-    private record Snapshot(Object entity, Returned returned, List<Object> properties) {}
+    private record Watched(CallName by, EntitySnapshot snapshot) {}
+
+    /** Without a bound, saving each of many entities in a transaction of its own would take quadratic time. */
+    private static final long MAX_SNAPSHOTS = 100_000;
 
     private static final Map<SessionImplementor, DetachedEntities> ofSession = new ConcurrentHashMap<>();
 
@@ -53,7 +49,8 @@ final class DetachedEntities implements TransactionObserver, SessionEventListene
     private final Thread owner = Thread.currentThread();
     private final Set<Returned> returned = ConcurrentHashMap.newKeySet();
     private final ReferenceQueue<Object> dropped = new ReferenceQueue<>();
-    private final List<Snapshot> atBegin = new ArrayList<>();
+    private final List<Watched> atBegin = new ArrayList<>();
+    private long snapshots;
 
     private DetachedEntities(SessionImplementor session) {
         this.session = session;
@@ -84,7 +81,7 @@ final class DetachedEntities implements TransactionObserver, SessionEventListene
 
     private void note(CallName name, Object entity) {
         EntityPersister persister = session.getFactory().getMappingMetamodel().findEntityDescriptor(entity.getClass());
-        if (persister != null) {
+        if (persister != null && persister.isMutable()) {
             returned.add(new Returned(entity, name, persister, dropped));
         }
         while (dropped.poll() instanceof Returned gone) {
@@ -94,63 +91,30 @@ final class DetachedEntities implements TransactionObserver, SessionEventListene
 
     @Override
     public void afterBegin() {
+        if (snapshots >= MAX_SNAPSHOTS) {
+            return;
+        }
         for (Returned each : returned) {
             Object entity = each.get();
             if (entity != null) {
-                atBegin.add(new Snapshot(entity, each, propertiesOf(entity, each.persister)));
+                atBegin.add(new Watched(each.by, new EntitySnapshot(session, each.persister, entity)));
             }
         }
+        snapshots += atBegin.size();
     }
 
     @Override
     public void beforeCompletion() {
-        if (session.getHibernateFlushMode() != FlushMode.MANUAL) {
-            atBegin.forEach(this::requireSaved);
+        if (session.getHibernateFlushMode() == FlushMode.MANUAL) {
+            return;
         }
-    }
-
-    private void requireSaved(Snapshot detached) {
-        EntityPersister persister = detached.returned().persister;
-        List<Object> before = detached.properties();
-        List<Object> now = propertiesOf(detached.entity(), persister);
-        Object id = now.equals(before) ? null : persister.getIdentifier(detached.entity(), session);
-        Object stored = id == null ? null : Hibernate.unproxy(session.find(persister.getMappedClass(), id));
-        for (int i = 0; stored != null && i < now.size(); i++) {
-            if (!now.get(i).equals(before.get(i))
-                    && storedProperty(stored, persister, i).equals(before.get(i))) {
-                throw new FanOutException("This transaction changed " + persister.getEntityName() + "."
-                        + persister.getPropertyNames()[i] + " and would not save it: " + detached.returned().by
-                        + " loaded the entity on another thread, so it is detached. Call save, or make that call inside"
-                        + " the transaction. If the change is not meant to be saved, set transaction = DETACH.");
-            }
+        for (Watched each : atBegin) {
+            each.snapshot().unsavedChange().ifPresent(property -> {
+                throw new FanOutException("This transaction changed " + property + " and would not store it: "
+                        + each.by() + " returned the entity from another thread, so it is detached. Call save in"
+                        + " this transaction. If it is not meant to store the change, set transaction = DETACH.");
+            });
         }
-    }
-
-    private Object storedProperty(Object entity, EntityPersister persister, int index) {
-        Object value = persister.getValue(entity, index);
-        Hibernate.initialize(value);
-        return comparable(value, persister.getPropertyTypes()[index]);
-    }
-
-    private List<Object> propertiesOf(Object entity, EntityPersister persister) {
-        Object[] values = persister.getValues(entity);
-        return IntStream.range(0, values.length)
-                .mapToObj(i -> comparable(values[i], persister.getPropertyTypes()[i]))
-                .toList();
-    }
-
-    /** Hibernate's text for a value loads nothing, and stands for an associated entity by its id. */
-    private Object comparable(@Nullable Object value, Type type) {
-        if (type instanceof CollectionType plural
-                && value instanceof Collection<?> elements
-                && Hibernate.isInitialized(value)) {
-            Type elementType = plural.getElementType(session.getFactory());
-            return elements.stream()
-                    .map(element -> comparable(element, elementType).toString())
-                    .sorted()
-                    .toList();
-        }
-        return Objects.toString(type.toLoggableString(value, session.getFactory()));
     }
 
     @Override

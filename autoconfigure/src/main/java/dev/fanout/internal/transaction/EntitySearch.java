@@ -101,6 +101,7 @@ final class EntitySearch {
                     List.of(map.keySet().toArray(), map.values().toArray());
                 case Map.Entry<?, ?> entry -> Arrays.asList(entry.getKey(), entry.getValue());
                 case Optional<?> optional -> optional.stream().toList();
+                // A future that completes later would have loaded its value on another thread in a loop too.
                 case Future<?> future ->
                     future.state() == Future.State.SUCCESS ? Collections.singleton(future.resultNow()) : List.of();
                 default -> Arrays.asList(((Collection<?>) container).toArray());
@@ -115,7 +116,10 @@ final class EntitySearch {
     private static boolean mayLeadToEntity(Field field) {
         ResolvableType type = ResolvableType.forField(field);
         return !Modifier.isStatic(field.getModifiers())
-                && (field.getGenericType() instanceof TypeVariable
+                && (Stream.of(Object[].class, Collection.class, Map.class, Optional.class)
+                                .anyMatch(kind -> kind.isAssignableFrom(field.getType()))
+                        || field.getType() == Object.class
+                        || field.getGenericType() instanceof TypeVariable
                         || type.hasUnresolvableGenerics()
                         || Entities.occurIn(type));
     }
