@@ -27,7 +27,7 @@
     <spring-boot.version>4.2.1</spring-boot.version>
     <kotlin.version>2.4.21</kotlin.version>
     <grpc.version>1.86.0</grpc.version>
-    <redisson.version>4.8.0</redisson.version>
+    <redisson.version>4.9.0</redisson.version>
     <errorprone.version>2.54.0</errorprone.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/.*</errorprone.options>
   </properties>

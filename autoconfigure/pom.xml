@@ -72,7 +72,7 @@
     <dependency>
       <groupId>io.github.openfeign</groupId>
       <artifactId>feign-core</artifactId>
-      <version>13.18</version>
+      <version>13.20</version>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -158,7 +158,7 @@
     <dependency>
       <groupId>com.baomidou</groupId>
       <artifactId>dynamic-datasource-spring</artifactId>
-      <version>4.5.0</version>
+      <version>4.6.0</version>
       <optional>true</optional>
     </dependency>
     <dependency>

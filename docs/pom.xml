@@ -104,7 +104,7 @@
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>sqs</artifactId>
-      <version>2.59.7</version>
+      <version>2.61.10</version>
       <scope>test</scope>
       <exclusions>
         <exclusion>
