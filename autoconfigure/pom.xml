@@ -470,7 +470,7 @@
       <id>mutation</id>
       <properties>
         <targetClasses>dev.fanout.internal.call.*,dev.fanout.internal.engine.*,dev.fanout.internal.executor.*,dev.fanout.internal.outcome.*,dev.fanout.internal.limit.*</targetClasses>
-        <targetTests>dev.fanout.engine.*,dev.fanout.internal.limit.*,dev.fanout.internal.engine.*,dev.fanout.internal.executor.*,dev.fanout.internal.call.*,*.StandaloneFanOutTests,*.LocalLimitTests,*.KeyTests,*.StallTests,*.StreamResultTests,*.LazyInputTests,*.ReactiveTests,*.ListenerTests,*.ProgressTests,*.CallerTransactionTests,*.FenceTests,*.ChangedArgumentTests,*.WrappedResultTests,*.MetricsTests,*.TracingTests,*.LimitPropertiesTests</targetTests>
+        <targetTests>dev.fanout.engine.*,dev.fanout.internal.limit.*,dev.fanout.internal.engine.*,dev.fanout.internal.executor.*,dev.fanout.internal.call.*,*.StandaloneFanOutTests,*.LocalLimitTests,*.KeyTests,*.StallTests,*.StreamResultTests,*.LazyInputTests,*.ReactiveTests,*.ListenerTests,*.ProgressTests,*.CallerTransactionTests,*.FenceTests,*.FencedEntityTests,*.DetachedEntityTests,*.ChangedArgumentTests,*.WrappedResultTests,*.MetricsTests,*.TracingTests,*.LimitPropertiesTests</targetTests>
         <excludedClasses>*Tests*</excludedClasses>
         <excludedTestClasses>*InterleavingTests,*.BehaviourTests</excludedTestClasses>
       </properties>

@@ -28,6 +28,7 @@ import dev.fanout.testing.Background;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Warnings;
 import java.time.Duration;
+import java.util.AbstractList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -59,6 +60,24 @@ class RareEndingTests {
         Background<?> caller = Background.start(call);
         eventually(() -> assertThat(caller.isDone()).isTrue());
         return caller.failure();
+    }
+
+    @Test
+    void aResultThatCannotBeReadFailsItsSlice() {
+        List<Integer> unreadable = new AbstractList<>() {
+            @Override
+            public Integer get(int index) {
+                throw new Boom(index);
+            }
+
+            @Override
+            public int size() {
+                return 1;
+            }
+        };
+
+        assertThat(failureOf(() -> plan.mapBatches(upTo(2), 1, _ -> unreadable)))
+                .isInstanceOf(Boom.class);
     }
 
     @Test

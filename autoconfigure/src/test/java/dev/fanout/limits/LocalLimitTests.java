@@ -13,6 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 class LocalLimitTests extends SharedLimitContract {
@@ -81,5 +82,17 @@ class LocalLimitTests extends SharedLimitContract {
         assertThatIllegalArgumentException().isThrownBy(() -> builder.adaptiveLimit("a", 0));
         assertThatIllegalArgumentException().isThrownBy(() -> builder.weightRate("a", "-1/s"));
         assertThatIllegalArgumentException().isThrownBy(() -> builder.stallTimeout(Duration.ZERO));
+    }
+
+    @Test
+    void adaptiveLimitRisesAsSlicesSucceed() {
+        try (Instance app = start("a.concurrency=100", "a.adaptive=true")) {
+            int first = app.limit.concurrency();
+            CountDownLatch all = new CountDownLatch(first);
+
+            app.on("a").forEach(upTo(first), _ -> Latches.meet(all));
+
+            assertThat(app.limit.concurrency()).isGreaterThan(first);
+        }
     }
 }

@@ -141,6 +141,19 @@ class ChangedArgumentTests {
     }
 
     @Test
+    void whatASliceChangedBeforeItFailedIsKept() {
+        List<Integer> items = new ArrayList<>(List.of(1, 2));
+
+        assertThatThrownBy(() -> editor.inSeries(items, list -> {
+                    list.set(0, 10);
+                    throw new ArithmeticException();
+                }))
+                .isInstanceOf(ArithmeticException.class);
+
+        assertThat(items).containsExactly(10, 2);
+    }
+
+    @Test
     void anArgumentThatRefusesTheChangeStaysAsItIs() {
         for (List<Integer> items : List.of(List.of(1, 2), Arrays.asList(1, 2))) {
             editor.each(items, list -> list.remove(/* element */ (Integer) 1));

@@ -18,6 +18,7 @@ import dev.fanout.TransactionPolicy;
 import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Apps;
 import dev.fanout.testing.Background;
+import dev.fanout.testing.Boom;
 import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -387,6 +388,19 @@ class FenceTests {
     private Thread queryingThread() {
         assertThat(purchases.count()).isEqualTo(Store.ROWS);
         return Thread.currentThread();
+    }
+
+    @Test
+    void anotherFailureBesideATouchIsStillLogged() {
+        CountDownLatch both = new CountDownLatch(2);
+
+        assertFenced(() -> fenced.forEach(TWO, item -> {
+            Latches.meet(both);
+            Boom.at(item, 1);
+            store.getBean(Store.Purchases.class).count();
+        }));
+
+        assertThat(warnings.exceptions()).singleElement().isInstanceOf(Boom.class);
     }
 
     private static void assertFenced(ThrowingCallable call) {
