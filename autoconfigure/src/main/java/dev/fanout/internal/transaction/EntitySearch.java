@@ -39,7 +39,10 @@ final class EntitySearch {
 
     private EntitySearch() {}
 
-    static void forEachIn(@Nullable Object root, Consumer<Object> action) {
+    static void forEachIn(Object root, Consumer<Object> action) {
+        if (!layoutOf(root.getClass()).isOfInterest()) {
+            return;
+        }
         Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
         List<@Nullable Object> pending = new ArrayList<>();
         pending.add(root);
