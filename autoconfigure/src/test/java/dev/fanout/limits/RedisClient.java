@@ -75,7 +75,10 @@ public record RedisClient(Object bean, Runnable shutdown) implements AutoCloseab
         return config;
     }
 
-    /** It keeps Lettuce's command timeout of a minute, which the limit must not wait for. */
+    /**
+     * It keeps Lettuce's command timeout of a minute, which the limit must not wait for. A Cluster's is shorter, as a
+     * topology refresh that is under way when a master dies waits all of it, and so holds up the failover.
+     */
     private static RedisClient lettuce(Topology topology, int port) {
         RedisConfiguration servers = switch (topology) {
             case SINGLE -> new RedisStandaloneConfiguration(HOST, port);
@@ -92,6 +95,7 @@ public record RedisClient(Object bean, Runnable shutdown) implements AutoCloseab
                 servers,
                 LettuceClientConfiguration.builder()
                         .clientResources(resources)
+                        .commandTimeout(Duration.ofSeconds(topology == Topology.CLUSTER ? 4 : 60))
                         .clientOptions(ClusterClientOptions.builder()
                                 .topologyRefreshOptions(refresh)
                                 .build())
