@@ -47,7 +47,7 @@ final class Soak {
     }
 
     void run(Trial trial) {
-        if (calls.incrementAndGet() % 100 == 0) {
+        if (calls.incrementAndGet() % 10 == 0) {
             sample.add(new WeakReference<>(trial));
         }
         String outer = MDC.get("trial");

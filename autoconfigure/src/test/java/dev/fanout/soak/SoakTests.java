@@ -97,6 +97,10 @@ class SoakTests {
                     assertThat(soak.findings.all()).isEmpty();
                     assertThat(soak.calls).hasValueGreaterThanOrEqualTo(CALLS_PER_EXECUTOR);
                     assertThat(soak.sharedPeak.most()).isBetween(2, Soak.SHARED_CONCURRENCY);
+                    // The JVM itself may hold an idle thread's last exception, and with it that call's report.
+                    pool.shutdown();
+                    later.shutdown();
+                    context.stop();
                     Apps.eventually(() -> {
                         System.gc();
                         assertThat(soak.sample.stream()
