@@ -16,6 +16,7 @@ import dev.fanout.Plan;
 import dev.fanout.support.StandaloneFanOut;
 import dev.fanout.testing.Boom;
 import dev.fanout.testing.Jvms;
+import dev.fanout.testing.Latches;
 import dev.fanout.testing.Warnings;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
@@ -65,6 +66,25 @@ class MemoryTests {
                 return 1;
             });
             assertThat(results).hasSize(100);
+        });
+    }
+
+    @Test
+    void idleWorkersKeepNothingOfTheCallThatTheyServed() {
+        Fixtures.in(Fixtures.app("fanout.executor.keep-alive=1h", "fanout.limits.db.concurrency=4"), (fanOut, _) -> {
+            CountDownLatch all = new CountDownLatch(4);
+            List<WeakReference<Object>> results = fanOut
+                    .limited(4)
+                    .sharedLimit("db")
+                    .map(upTo(4), _ -> {
+                        Latches.meet(all);
+                        return new Object();
+                    })
+                    .stream()
+                    .map(WeakReference::new)
+                    .toList();
+
+            awaitCollected(results);
         });
     }
 
